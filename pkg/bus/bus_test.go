@@ -133,4 +133,10 @@ func TestMethodsAreThoseOfTheProtoFile(t *testing.T) {
 	declared(t, bus.GetContent)
 	declared(t, bus.ListEntries)
 	declared(t, bus.Replay)
+	declared(t, bus.GetActivity)
+	declared(t, bus.GetHistory)
+	declared(t, bus.GetAccessReport)
+	declared(t, bus.GetPage)
+	declared(t, bus.FindRedirects)
+	declared(t, bus.Search)
 }

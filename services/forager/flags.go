@@ -61,11 +61,13 @@ func prefixes(networks []network) []netip.Prefix {
 
 // fetchFlags say how sites are asked.
 type fetchFlags struct {
-	AllowNet   []network     `group:"Sites" placeholder:"CIDR" help:"Private or other non-public ranges that may be reached. None by default."`
-	HostGap    time.Duration `group:"Sites" default:"1s" help:"Least time between two requests to a host."`
-	FeedRobots robots.Policy `group:"Sites" default:"named" help:"How feeds obey robots.txt: named, strict or ignore."`
-	AgentName  string        `group:"Sites" default:"Forager" help:"Name in the User-Agent and in robots.txt."`
-	Contact    string        `group:"Sites" placeholder:"ADDRESS" help:"How site owners reach you. Sent in the User-Agent."`
+	AllowNet      []network     `group:"Sites" placeholder:"CIDR" help:"Private or other non-public ranges that may be reached. None by default."`
+	HostGap       time.Duration `group:"Sites" default:"1s" help:"Least time between two requests to a host."`
+	FeedRobots    robots.Policy `group:"Sites" default:"named" help:"How feeds obey robots.txt: named, strict or ignore."`
+	ContentRobots robots.Policy `group:"Sites" default:"named" help:"The same for pages that an app registered or that carry its tag."`
+	ArticleRobots robots.Policy `group:"Sites" default:"strict" help:"The same for the pages behind entries."`
+	AgentName     string        `group:"Sites" default:"Forager" help:"Name in the User-Agent and in robots.txt."`
+	Contact       string        `group:"Sites" placeholder:"ADDRESS" help:"How site owners reach you. Sent in the User-Agent."`
 
 	hosts []pace.Rule
 }
@@ -88,8 +90,9 @@ type serveCommand struct {
 	BotLegacy bool     `group:"Serving" help:"Send Signature-Agent as a bare string, as earlier drafts of Web Bot Auth and some verifiers require."`
 	Token     string   `group:"Serving" help:"The operator's token. Required unless only loopback can reach the server."`
 
-	Data     string `group:"Storage" default:"forager-data" placeholder:"DIR" help:"Folder for SQLite files and the embedded NATS server."`
-	Database string `group:"Storage" placeholder:"URL" help:"PostgreSQL, in place of SQLite."`
+	Data     string              `group:"Storage" default:"forager-data" placeholder:"DIR" help:"Folder for SQLite files and the embedded NATS server."`
+	Database string              `group:"Storage" placeholder:"URL" help:"PostgreSQL, in place of SQLite."`
+	Search   indexer.SearchScope `group:"Storage" default:"all" enum:"all,podcasts,none" help:"What is indexed for search: all, podcasts or none."`
 
 	NATS         string   `group:"NATS" name:"nats" placeholder:"URL" help:"NATS servers with JetStream, in place of the embedded one."`
 	NATSListen   string   `group:"NATS" name:"nats-listen" default:"127.0.0.1:4222" help:"Address of the embedded server. Off loopback, clients must send --token."`
@@ -114,10 +117,12 @@ type serveCommand struct {
 	Eagerness   float64         `group:"Schedule" default:"1" help:"Trades requests for delay: 2 about doubles the polls."`
 	Pin         []scheduler.Pin `group:"Schedule" placeholder:"DOMAIN=REGION" help:"Fetch a domain and its subdomains, or an address range, from one region."`
 	Retention   time.Duration   `group:"Schedule" default:"720h" help:"How long an entry is kept after it has left its feed."`
+	TagExpiry   time.Duration   `group:"Schedule" default:"2160h" help:"How long after its last view a page that carries a tag is retired."`
 
 	LogLevel   slog.Level `group:"Logs and traces" default:"info" help:"debug, info, warn or error."`
 	LogFormat  string     `group:"Logs and traces" default:"text" enum:"text,json" help:"text or json."`
 	TraceRatio float64    `group:"Logs and traces" default:"0.01" help:"Share of ordinary polls that are traced beyond five a second; 0 for none. Subscribes and refreshes always are."`
+	JaegerURL  *url.URL   `group:"Logs and traces" name:"jaeger-url" placeholder:"URL" help:"Where a browser reaches Jaeger. The console links each traced fetch to it."`
 	Profile    bool       `group:"Logs and traces" help:"Serve Go profiles under /debug/pprof/."`
 }
 
@@ -152,11 +157,11 @@ func (c *serveCommand) configs() (all configs, err error) {
 		URL: c.NATS, Credentials: c.NATSCreds, CA: c.NATSCA, Cert: c.NATSCert, Key: c.NATSKey, Replicas: c.NATSReplicas, Domain: c.NATSDomain,
 	}
 	all.scheduler = scheduler.Config{Sites: all.fetcher.Gate.Sites, Pins: c.Pin, MaxInterval: c.MaxInterval, Eagerness: c.Eagerness, TraceRatio: c.TraceRatio}
-	all.indexer = indexer.Config{Retention: c.Retention}
+	all.indexer = indexer.Config{Retention: c.Retention, Search: c.Search}
 	all.subscription = subscription.Config{
 		Token: c.Token, Exposed: c.runs(subscriptionService) && (c.PublicURL != nil || !isLoopback(c.Listen)),
 		Bot:      subscription.Bot{Agent: c.AgentName, Contact: c.Contact, Robots: c.FeedRobots, HostGap: c.HostGap, Signs: c.BotKey != ""},
-		Outbound: all.fetcher.Gate.Guard, DefaultHub: c.Hub,
+		Outbound: all.fetcher.Gate.Guard, DefaultHub: c.Hub, TagExpiry: c.TagExpiry, JaegerURL: c.JaegerURL,
 	}
 	if c.PublicURL != nil {
 		all.subscription.PublicURL = strings.TrimSuffix(c.PublicURL.String(), "/")

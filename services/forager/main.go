@@ -34,12 +34,14 @@ type commands struct {
 	Feeds       feedsCommand       `cmd:"" group:"Look" help:"List the watched feeds."`
 	Entries     entriesCommand     `cmd:"" group:"Look" help:"List a feed's entries, newest first."`
 	Hosts       hostsCommand       `cmd:"" group:"Look" help:"List the hosts, with their pace and backlog."`
-	Apps        appsCommand        `cmd:"" group:"Apps" help:"List apps, create one or set its quotas."`
-	Tokens      tokensCommand      `cmd:"" group:"Apps" help:"List, create or revoke apps' tokens."`
-	Webhook     webhookCommand     `cmd:"" group:"Apps" help:"Have an app's events posted to a URL."`
-	Inspect     inspectCommand     `cmd:"" group:"Without a server" help:"Show how a feed is read."`
-	Robots      robotsCommand      `cmd:"" group:"Without a server" help:"Test a robots.txt file. Exits 0 if allowed, 1 if barred, 2 on error."`
-	Version     versionCommand     `cmd:"" group:"Without a server" help:"Print the version."`
+	searchCommands
+	reportCommands
+	Apps    appsCommand    `cmd:"" group:"Apps" help:"List apps, create one or set its quotas."`
+	Tokens  tokensCommand  `cmd:"" group:"Apps" help:"List, create or revoke apps' tokens."`
+	Webhook webhookCommand `cmd:"" group:"Apps" help:"Have an app's events posted to a URL."`
+	Inspect inspectCommand `cmd:"" group:"Without a server" help:"Show how a feed is read."`
+	Robots  robotsCommand  `cmd:"" group:"Without a server" help:"Test a robots.txt file. Exits 0 if allowed, 1 if barred, 2 on error."`
+	Version versionCommand `cmd:"" group:"Without a server" help:"Print the version."`
 }
 
 // exitError ends the program with a status. Without a cause, it has been explained already.

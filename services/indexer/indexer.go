@@ -28,7 +28,11 @@ var Schema = store.Schema{Service: "indexer", Migrations: migrations}
 type Config struct {
 	// Retention is how long an entry is kept once it has left its feed.
 	Retention time.Duration
+	Search    SearchScope
 }
+
+// SearchScope is what is indexed for search: all, podcasts or none.
+type SearchScope string
 
 // Validate reports a setting that cannot work.
 func (c Config) Validate() error {

@@ -14,6 +14,7 @@ import (
 	"github.com/feedforager/forager/pkg/telemetry"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
+	"github.com/feedforager/forager/proto/forager/v1/foragerv1connect"
 )
 
 const maxImport = 10_000
@@ -21,6 +22,7 @@ const maxImport = 10_000
 // api is the public API.
 type api struct {
 	*Service
+	foragerv1connect.UnimplementedForagerServiceHandler
 }
 
 func invalid(err error) error { return connect.NewError(connect.CodeInvalidArgument, err) }

@@ -13,7 +13,7 @@ const maxCallBytes = 16 << 20
 
 // Mount adds the API, WebSub and the pages for site owners to a server.
 func (s *Service) Mount(mux *http.ServeMux) {
-	path, handler := foragerv1connect.NewForagerServiceHandler(api{s},
+	path, handler := foragerv1connect.NewForagerServiceHandler(api{Service: s},
 		connect.WithCodec(apijson.Plain), connect.WithCodec(apijson.UTF8),
 		connect.WithReadMaxBytes(maxCallBytes), connect.WithCompressMinBytes(64<<10), connect.WithInterceptors(scope{s}))
 	mux.Handle(path, s.admit(handler))

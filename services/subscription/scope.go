@@ -30,6 +30,8 @@ func confine(ctx context.Context, request proto.Message) error {
 	case *foragerv1.SubscribeRequest, *foragerv1.UnsubscribeRequest, *foragerv1.GetSubscriptionRequest, *foragerv1.RefreshRequest,
 		*foragerv1.GetFeedRequest, *foragerv1.ListFeedsRequest, *foragerv1.ListEntriesRequest, *foragerv1.ListSubscribersRequest,
 		*foragerv1.ListEventsRequest, *foragerv1.StreamEventsRequest,
+		*foragerv1.ExplainFeedRequest, *foragerv1.GetPageRequest, *foragerv1.GetTagRequest, *foragerv1.UpdateTagRequest,
+		*foragerv1.SearchRequest, *foragerv1.GetAccessReportRequest,
 		*foragerv1.SetWebhookRequest, *foragerv1.GetWebhookRequest, *foragerv1.DeleteWebhookRequest,
 		*foragerv1.ListParkedRequest, *foragerv1.ReplayParkedRequest:
 	default:

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
@@ -44,6 +45,10 @@ type Config struct {
 	// Exposed is set if the API can be reached from other machines.
 	Exposed bool
 	Bot     Bot
+	// TagExpiry is how long after its last view a tag's page is retired.
+	TagExpiry time.Duration
+	// JaegerURL, if set, is where the console links traces to.
+	JaegerURL *url.URL
 }
 
 // Validate reports a setting that cannot work.

@@ -224,6 +224,7 @@ type GetSubscriptionRequest struct {
 	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	Subscriber    string                 `protobuf:"bytes,2,opt,name=subscriber,proto3" json:"subscriber,omitempty"`
 	App           string                 `protobuf:"bytes,3,opt,name=app,proto3" json:"app,omitempty"`
+	Kind          SubscribeRequest_Kind  `protobuf:"varint,4,opt,name=kind,proto3,enum=forager.v1.SubscribeRequest_Kind" json:"kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -277,6 +278,13 @@ func (x *GetSubscriptionRequest) GetApp() string {
 		return x.App
 	}
 	return ""
+}
+
+func (x *GetSubscriptionRequest) GetKind() SubscribeRequest_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return SubscribeRequest_feed
 }
 
 type GetSubscriptionResponse struct {
@@ -518,12 +526,15 @@ func (x *GetFeedResponse) GetFeed() *Feed {
 }
 
 type ListFeedsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	App           string                 `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
-	Subscriber    *string                `protobuf:"bytes,2,opt,name=subscriber,proto3,oneof" json:"subscriber,omitempty"`
-	State         *Feed_State            `protobuf:"varint,3,opt,name=state,proto3,enum=forager.v1.Feed_State,oneof" json:"state,omitempty"`
-	PageSize      uint32                 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string                 `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	App        string                 `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
+	Subscriber *string                `protobuf:"bytes,2,opt,name=subscriber,proto3,oneof" json:"subscriber,omitempty"`
+	State      *Feed_State            `protobuf:"varint,3,opt,name=state,proto3,enum=forager.v1.Feed_State,oneof" json:"state,omitempty"`
+	PageSize   uint32                 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken  string                 `protobuf:"bytes,5,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	Kind       SubscribeRequest_Kind  `protobuf:"varint,6,opt,name=kind,proto3,enum=forager.v1.SubscribeRequest_Kind" json:"kind,omitempty"`
+	// Only those whose URL or title holds this text, in any case.
+	Query         string `protobuf:"bytes,7,opt,name=query,proto3" json:"query,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -593,10 +604,24 @@ func (x *ListFeedsRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListFeedsRequest) GetKind() SubscribeRequest_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return SubscribeRequest_feed
+}
+
+func (x *ListFeedsRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
 type ListFeedsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Feeds []*Feed                `protobuf:"bytes,1,rep,name=feeds,proto3" json:"feeds,omitempty"`
-	// Empty on the last page.
+	// Empty on the last page. A page of a query's results may be short, or empty, and still not be the last.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -646,6 +671,127 @@ func (x *ListFeedsResponse) GetNextPageToken() string {
 	return ""
 }
 
+type CountFeedsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Kind          SubscribeRequest_Kind  `protobuf:"varint,1,opt,name=kind,proto3,enum=forager.v1.SubscribeRequest_Kind" json:"kind,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountFeedsRequest) Reset() {
+	*x = CountFeedsRequest{}
+	mi := &file_forager_v1_api_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountFeedsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountFeedsRequest) ProtoMessage() {}
+
+func (x *CountFeedsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_v1_api_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountFeedsRequest.ProtoReflect.Descriptor instead.
+func (*CountFeedsRequest) Descriptor() ([]byte, []int) {
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *CountFeedsRequest) GetKind() SubscribeRequest_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return SubscribeRequest_feed
+}
+
+// CountFeedsResponse has how many feeds are in each state.
+type CountFeedsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Pending       uint32                 `protobuf:"varint,1,opt,name=pending,proto3" json:"pending,omitempty"`
+	Active        uint32                 `protobuf:"varint,2,opt,name=active,proto3" json:"active,omitempty"`
+	Failing       uint32                 `protobuf:"varint,3,opt,name=failing,proto3" json:"failing,omitempty"`
+	Blocked       uint32                 `protobuf:"varint,4,opt,name=blocked,proto3" json:"blocked,omitempty"`
+	Gone          uint32                 `protobuf:"varint,5,opt,name=gone,proto3" json:"gone,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountFeedsResponse) Reset() {
+	*x = CountFeedsResponse{}
+	mi := &file_forager_v1_api_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountFeedsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountFeedsResponse) ProtoMessage() {}
+
+func (x *CountFeedsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_v1_api_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountFeedsResponse.ProtoReflect.Descriptor instead.
+func (*CountFeedsResponse) Descriptor() ([]byte, []int) {
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *CountFeedsResponse) GetPending() uint32 {
+	if x != nil {
+		return x.Pending
+	}
+	return 0
+}
+
+func (x *CountFeedsResponse) GetActive() uint32 {
+	if x != nil {
+		return x.Active
+	}
+	return 0
+}
+
+func (x *CountFeedsResponse) GetFailing() uint32 {
+	if x != nil {
+		return x.Failing
+	}
+	return 0
+}
+
+func (x *CountFeedsResponse) GetBlocked() uint32 {
+	if x != nil {
+		return x.Blocked
+	}
+	return 0
+}
+
+func (x *CountFeedsResponse) GetGone() uint32 {
+	if x != nil {
+		return x.Gone
+	}
+	return 0
+}
+
 type ListEntriesRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Feed          string                 `protobuf:"bytes,1,opt,name=feed,proto3" json:"feed,omitempty"`
@@ -658,7 +804,7 @@ type ListEntriesRequest struct {
 
 func (x *ListEntriesRequest) Reset() {
 	*x = ListEntriesRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[12]
+	mi := &file_forager_v1_api_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -670,7 +816,7 @@ func (x *ListEntriesRequest) String() string {
 func (*ListEntriesRequest) ProtoMessage() {}
 
 func (x *ListEntriesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[12]
+	mi := &file_forager_v1_api_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -683,7 +829,7 @@ func (x *ListEntriesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEntriesRequest.ProtoReflect.Descriptor instead.
 func (*ListEntriesRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{12}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListEntriesRequest) GetFeed() string {
@@ -724,7 +870,7 @@ type ListEntriesResponse struct {
 
 func (x *ListEntriesResponse) Reset() {
 	*x = ListEntriesResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[13]
+	mi := &file_forager_v1_api_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -736,7 +882,7 @@ func (x *ListEntriesResponse) String() string {
 func (*ListEntriesResponse) ProtoMessage() {}
 
 func (x *ListEntriesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[13]
+	mi := &file_forager_v1_api_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -749,7 +895,7 @@ func (x *ListEntriesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEntriesResponse.ProtoReflect.Descriptor instead.
 func (*ListEntriesResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{13}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ListEntriesResponse) GetEntries() []*Entry {
@@ -778,7 +924,7 @@ type ListSubscribersRequest struct {
 
 func (x *ListSubscribersRequest) Reset() {
 	*x = ListSubscribersRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[14]
+	mi := &file_forager_v1_api_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -790,7 +936,7 @@ func (x *ListSubscribersRequest) String() string {
 func (*ListSubscribersRequest) ProtoMessage() {}
 
 func (x *ListSubscribersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[14]
+	mi := &file_forager_v1_api_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -803,7 +949,7 @@ func (x *ListSubscribersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscribersRequest.ProtoReflect.Descriptor instead.
 func (*ListSubscribersRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{14}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListSubscribersRequest) GetFeed() string {
@@ -844,7 +990,7 @@ type ListSubscribersResponse struct {
 
 func (x *ListSubscribersResponse) Reset() {
 	*x = ListSubscribersResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[15]
+	mi := &file_forager_v1_api_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -856,7 +1002,7 @@ func (x *ListSubscribersResponse) String() string {
 func (*ListSubscribersResponse) ProtoMessage() {}
 
 func (x *ListSubscribersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[15]
+	mi := &file_forager_v1_api_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -869,7 +1015,7 @@ func (x *ListSubscribersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscribersResponse.ProtoReflect.Descriptor instead.
 func (*ListSubscribersResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{15}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ListSubscribersResponse) GetSubscribers() []*Subscription {
@@ -900,7 +1046,7 @@ type ListEventsRequest struct {
 
 func (x *ListEventsRequest) Reset() {
 	*x = ListEventsRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[16]
+	mi := &file_forager_v1_api_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -912,7 +1058,7 @@ func (x *ListEventsRequest) String() string {
 func (*ListEventsRequest) ProtoMessage() {}
 
 func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[16]
+	mi := &file_forager_v1_api_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -925,7 +1071,7 @@ func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListEventsRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{16}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListEventsRequest) GetApp() string {
@@ -967,7 +1113,7 @@ type ListEventsResponse struct {
 
 func (x *ListEventsResponse) Reset() {
 	*x = ListEventsResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[17]
+	mi := &file_forager_v1_api_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -979,7 +1125,7 @@ func (x *ListEventsResponse) String() string {
 func (*ListEventsResponse) ProtoMessage() {}
 
 func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[17]
+	mi := &file_forager_v1_api_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -992,7 +1138,7 @@ func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListEventsResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{17}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListEventsResponse) GetEvents() []*Event {
@@ -1010,16 +1156,18 @@ func (x *ListEventsResponse) GetCursor() string {
 }
 
 type ListHostsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	PageSize      uint32                 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string                 `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	PageSize  uint32                 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string                 `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only those whose name holds this text.
+	Query         string `protobuf:"bytes,3,opt,name=query,proto3" json:"query,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListHostsRequest) Reset() {
 	*x = ListHostsRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[18]
+	mi := &file_forager_v1_api_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1031,7 +1179,7 @@ func (x *ListHostsRequest) String() string {
 func (*ListHostsRequest) ProtoMessage() {}
 
 func (x *ListHostsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[18]
+	mi := &file_forager_v1_api_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1044,7 +1192,7 @@ func (x *ListHostsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHostsRequest.ProtoReflect.Descriptor instead.
 func (*ListHostsRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{18}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ListHostsRequest) GetPageSize() uint32 {
@@ -1061,6 +1209,13 @@ func (x *ListHostsRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListHostsRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
 type ListHostsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Hosts         []*Host                `protobuf:"bytes,1,rep,name=hosts,proto3" json:"hosts,omitempty"`
@@ -1071,7 +1226,7 @@ type ListHostsResponse struct {
 
 func (x *ListHostsResponse) Reset() {
 	*x = ListHostsResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[19]
+	mi := &file_forager_v1_api_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1083,7 +1238,7 @@ func (x *ListHostsResponse) String() string {
 func (*ListHostsResponse) ProtoMessage() {}
 
 func (x *ListHostsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[19]
+	mi := &file_forager_v1_api_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1096,7 +1251,7 @@ func (x *ListHostsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHostsResponse.ProtoReflect.Descriptor instead.
 func (*ListHostsResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{19}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ListHostsResponse) GetHosts() []*Host {
@@ -1121,7 +1276,7 @@ type ListRegionsRequest struct {
 
 func (x *ListRegionsRequest) Reset() {
 	*x = ListRegionsRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[20]
+	mi := &file_forager_v1_api_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1133,7 +1288,7 @@ func (x *ListRegionsRequest) String() string {
 func (*ListRegionsRequest) ProtoMessage() {}
 
 func (x *ListRegionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[20]
+	mi := &file_forager_v1_api_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1146,7 +1301,7 @@ func (x *ListRegionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRegionsRequest.ProtoReflect.Descriptor instead.
 func (*ListRegionsRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{20}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{22}
 }
 
 type ListRegionsResponse struct {
@@ -1158,7 +1313,7 @@ type ListRegionsResponse struct {
 
 func (x *ListRegionsResponse) Reset() {
 	*x = ListRegionsResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[21]
+	mi := &file_forager_v1_api_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1170,7 +1325,7 @@ func (x *ListRegionsResponse) String() string {
 func (*ListRegionsResponse) ProtoMessage() {}
 
 func (x *ListRegionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[21]
+	mi := &file_forager_v1_api_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1183,7 +1338,7 @@ func (x *ListRegionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRegionsResponse.ProtoReflect.Descriptor instead.
 func (*ListRegionsResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{21}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ListRegionsResponse) GetRegions() []*Region {
@@ -1204,7 +1359,7 @@ type StreamEventsRequest struct {
 
 func (x *StreamEventsRequest) Reset() {
 	*x = StreamEventsRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[22]
+	mi := &file_forager_v1_api_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1216,7 +1371,7 @@ func (x *StreamEventsRequest) String() string {
 func (*StreamEventsRequest) ProtoMessage() {}
 
 func (x *StreamEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[22]
+	mi := &file_forager_v1_api_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1229,7 +1384,7 @@ func (x *StreamEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamEventsRequest.ProtoReflect.Descriptor instead.
 func (*StreamEventsRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{22}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *StreamEventsRequest) GetApp() string {
@@ -1257,7 +1412,7 @@ type StreamEventsResponse struct {
 
 func (x *StreamEventsResponse) Reset() {
 	*x = StreamEventsResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[23]
+	mi := &file_forager_v1_api_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1269,7 +1424,7 @@ func (x *StreamEventsResponse) String() string {
 func (*StreamEventsResponse) ProtoMessage() {}
 
 func (x *StreamEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[23]
+	mi := &file_forager_v1_api_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1282,7 +1437,7 @@ func (x *StreamEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamEventsResponse.ProtoReflect.Descriptor instead.
 func (*StreamEventsResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{23}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *StreamEventsResponse) GetEvents() []*Event {
@@ -1311,7 +1466,7 @@ type SetWebhookRequest struct {
 
 func (x *SetWebhookRequest) Reset() {
 	*x = SetWebhookRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[24]
+	mi := &file_forager_v1_api_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1323,7 +1478,7 @@ func (x *SetWebhookRequest) String() string {
 func (*SetWebhookRequest) ProtoMessage() {}
 
 func (x *SetWebhookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[24]
+	mi := &file_forager_v1_api_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1336,7 +1491,7 @@ func (x *SetWebhookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetWebhookRequest.ProtoReflect.Descriptor instead.
 func (*SetWebhookRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{24}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *SetWebhookRequest) GetApp() string {
@@ -1378,7 +1533,7 @@ type SetWebhookResponse struct {
 
 func (x *SetWebhookResponse) Reset() {
 	*x = SetWebhookResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[25]
+	mi := &file_forager_v1_api_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1390,7 +1545,7 @@ func (x *SetWebhookResponse) String() string {
 func (*SetWebhookResponse) ProtoMessage() {}
 
 func (x *SetWebhookResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[25]
+	mi := &file_forager_v1_api_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1403,7 +1558,7 @@ func (x *SetWebhookResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetWebhookResponse.ProtoReflect.Descriptor instead.
 func (*SetWebhookResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{25}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *SetWebhookResponse) GetWebhook() *Webhook {
@@ -1429,7 +1584,7 @@ type GetWebhookRequest struct {
 
 func (x *GetWebhookRequest) Reset() {
 	*x = GetWebhookRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[26]
+	mi := &file_forager_v1_api_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1441,7 +1596,7 @@ func (x *GetWebhookRequest) String() string {
 func (*GetWebhookRequest) ProtoMessage() {}
 
 func (x *GetWebhookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[26]
+	mi := &file_forager_v1_api_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1454,7 +1609,7 @@ func (x *GetWebhookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWebhookRequest.ProtoReflect.Descriptor instead.
 func (*GetWebhookRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{26}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GetWebhookRequest) GetApp() string {
@@ -1473,7 +1628,7 @@ type GetWebhookResponse struct {
 
 func (x *GetWebhookResponse) Reset() {
 	*x = GetWebhookResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[27]
+	mi := &file_forager_v1_api_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1485,7 +1640,7 @@ func (x *GetWebhookResponse) String() string {
 func (*GetWebhookResponse) ProtoMessage() {}
 
 func (x *GetWebhookResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[27]
+	mi := &file_forager_v1_api_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1498,7 +1653,7 @@ func (x *GetWebhookResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWebhookResponse.ProtoReflect.Descriptor instead.
 func (*GetWebhookResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{27}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GetWebhookResponse) GetWebhook() *Webhook {
@@ -1517,7 +1672,7 @@ type DeleteWebhookRequest struct {
 
 func (x *DeleteWebhookRequest) Reset() {
 	*x = DeleteWebhookRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[28]
+	mi := &file_forager_v1_api_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1529,7 +1684,7 @@ func (x *DeleteWebhookRequest) String() string {
 func (*DeleteWebhookRequest) ProtoMessage() {}
 
 func (x *DeleteWebhookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[28]
+	mi := &file_forager_v1_api_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1542,7 +1697,7 @@ func (x *DeleteWebhookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWebhookRequest.ProtoReflect.Descriptor instead.
 func (*DeleteWebhookRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{28}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *DeleteWebhookRequest) GetApp() string {
@@ -1560,7 +1715,7 @@ type DeleteWebhookResponse struct {
 
 func (x *DeleteWebhookResponse) Reset() {
 	*x = DeleteWebhookResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[29]
+	mi := &file_forager_v1_api_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1572,7 +1727,7 @@ func (x *DeleteWebhookResponse) String() string {
 func (*DeleteWebhookResponse) ProtoMessage() {}
 
 func (x *DeleteWebhookResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[29]
+	mi := &file_forager_v1_api_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1585,7 +1740,7 @@ func (x *DeleteWebhookResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWebhookResponse.ProtoReflect.Descriptor instead.
 func (*DeleteWebhookResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{29}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{31}
 }
 
 type ListParkedRequest struct {
@@ -1599,7 +1754,7 @@ type ListParkedRequest struct {
 
 func (x *ListParkedRequest) Reset() {
 	*x = ListParkedRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[30]
+	mi := &file_forager_v1_api_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1611,7 +1766,7 @@ func (x *ListParkedRequest) String() string {
 func (*ListParkedRequest) ProtoMessage() {}
 
 func (x *ListParkedRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[30]
+	mi := &file_forager_v1_api_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1624,7 +1779,7 @@ func (x *ListParkedRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListParkedRequest.ProtoReflect.Descriptor instead.
 func (*ListParkedRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{30}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ListParkedRequest) GetApp() string {
@@ -1658,7 +1813,7 @@ type ListParkedResponse struct {
 
 func (x *ListParkedResponse) Reset() {
 	*x = ListParkedResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[31]
+	mi := &file_forager_v1_api_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1670,7 +1825,7 @@ func (x *ListParkedResponse) String() string {
 func (*ListParkedResponse) ProtoMessage() {}
 
 func (x *ListParkedResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[31]
+	mi := &file_forager_v1_api_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1683,7 +1838,7 @@ func (x *ListParkedResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListParkedResponse.ProtoReflect.Descriptor instead.
 func (*ListParkedResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{31}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ListParkedResponse) GetParked() []*ParkedEvent {
@@ -1709,7 +1864,7 @@ type ReplayParkedRequest struct {
 
 func (x *ReplayParkedRequest) Reset() {
 	*x = ReplayParkedRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[32]
+	mi := &file_forager_v1_api_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1721,7 +1876,7 @@ func (x *ReplayParkedRequest) String() string {
 func (*ReplayParkedRequest) ProtoMessage() {}
 
 func (x *ReplayParkedRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[32]
+	mi := &file_forager_v1_api_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1734,7 +1889,7 @@ func (x *ReplayParkedRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayParkedRequest.ProtoReflect.Descriptor instead.
 func (*ReplayParkedRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{32}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ReplayParkedRequest) GetApp() string {
@@ -1753,7 +1908,7 @@ type ReplayParkedResponse struct {
 
 func (x *ReplayParkedResponse) Reset() {
 	*x = ReplayParkedResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[33]
+	mi := &file_forager_v1_api_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1765,7 +1920,7 @@ func (x *ReplayParkedResponse) String() string {
 func (*ReplayParkedResponse) ProtoMessage() {}
 
 func (x *ReplayParkedResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[33]
+	mi := &file_forager_v1_api_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1778,7 +1933,7 @@ func (x *ReplayParkedResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayParkedResponse.ProtoReflect.Descriptor instead.
 func (*ReplayParkedResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{33}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ReplayParkedResponse) GetReplayed() uint32 {
@@ -1801,7 +1956,7 @@ type PutAppRequest struct {
 
 func (x *PutAppRequest) Reset() {
 	*x = PutAppRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[34]
+	mi := &file_forager_v1_api_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1813,7 +1968,7 @@ func (x *PutAppRequest) String() string {
 func (*PutAppRequest) ProtoMessage() {}
 
 func (x *PutAppRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[34]
+	mi := &file_forager_v1_api_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1826,7 +1981,7 @@ func (x *PutAppRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PutAppRequest.ProtoReflect.Descriptor instead.
 func (*PutAppRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{34}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *PutAppRequest) GetName() string {
@@ -1859,7 +2014,7 @@ type PutAppResponse struct {
 
 func (x *PutAppResponse) Reset() {
 	*x = PutAppResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[35]
+	mi := &file_forager_v1_api_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1871,7 +2026,7 @@ func (x *PutAppResponse) String() string {
 func (*PutAppResponse) ProtoMessage() {}
 
 func (x *PutAppResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[35]
+	mi := &file_forager_v1_api_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1884,7 +2039,7 @@ func (x *PutAppResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PutAppResponse.ProtoReflect.Descriptor instead.
 func (*PutAppResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{35}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *PutAppResponse) GetApp() *App {
@@ -1902,7 +2057,7 @@ type ListAppsRequest struct {
 
 func (x *ListAppsRequest) Reset() {
 	*x = ListAppsRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[36]
+	mi := &file_forager_v1_api_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1914,7 +2069,7 @@ func (x *ListAppsRequest) String() string {
 func (*ListAppsRequest) ProtoMessage() {}
 
 func (x *ListAppsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[36]
+	mi := &file_forager_v1_api_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1927,7 +2082,7 @@ func (x *ListAppsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAppsRequest.ProtoReflect.Descriptor instead.
 func (*ListAppsRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{36}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{38}
 }
 
 type ListAppsResponse struct {
@@ -1939,7 +2094,7 @@ type ListAppsResponse struct {
 
 func (x *ListAppsResponse) Reset() {
 	*x = ListAppsResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[37]
+	mi := &file_forager_v1_api_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1951,7 +2106,7 @@ func (x *ListAppsResponse) String() string {
 func (*ListAppsResponse) ProtoMessage() {}
 
 func (x *ListAppsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[37]
+	mi := &file_forager_v1_api_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1964,7 +2119,7 @@ func (x *ListAppsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAppsResponse.ProtoReflect.Descriptor instead.
 func (*ListAppsResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{37}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ListAppsResponse) GetApps() []*App {
@@ -1985,7 +2140,7 @@ type CreateTokenRequest struct {
 
 func (x *CreateTokenRequest) Reset() {
 	*x = CreateTokenRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[38]
+	mi := &file_forager_v1_api_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1997,7 +2152,7 @@ func (x *CreateTokenRequest) String() string {
 func (*CreateTokenRequest) ProtoMessage() {}
 
 func (x *CreateTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[38]
+	mi := &file_forager_v1_api_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2010,7 +2165,7 @@ func (x *CreateTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTokenRequest.ProtoReflect.Descriptor instead.
 func (*CreateTokenRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{38}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *CreateTokenRequest) GetApp() string {
@@ -2038,7 +2193,7 @@ type CreateTokenResponse struct {
 
 func (x *CreateTokenResponse) Reset() {
 	*x = CreateTokenResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[39]
+	mi := &file_forager_v1_api_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2050,7 +2205,7 @@ func (x *CreateTokenResponse) String() string {
 func (*CreateTokenResponse) ProtoMessage() {}
 
 func (x *CreateTokenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[39]
+	mi := &file_forager_v1_api_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2063,7 +2218,7 @@ func (x *CreateTokenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTokenResponse.ProtoReflect.Descriptor instead.
 func (*CreateTokenResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{39}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *CreateTokenResponse) GetToken() *Token {
@@ -2089,7 +2244,7 @@ type ListTokensRequest struct {
 
 func (x *ListTokensRequest) Reset() {
 	*x = ListTokensRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[40]
+	mi := &file_forager_v1_api_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2101,7 +2256,7 @@ func (x *ListTokensRequest) String() string {
 func (*ListTokensRequest) ProtoMessage() {}
 
 func (x *ListTokensRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[40]
+	mi := &file_forager_v1_api_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2114,7 +2269,7 @@ func (x *ListTokensRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTokensRequest.ProtoReflect.Descriptor instead.
 func (*ListTokensRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{40}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ListTokensRequest) GetApp() string {
@@ -2133,7 +2288,7 @@ type ListTokensResponse struct {
 
 func (x *ListTokensResponse) Reset() {
 	*x = ListTokensResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[41]
+	mi := &file_forager_v1_api_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2145,7 +2300,7 @@ func (x *ListTokensResponse) String() string {
 func (*ListTokensResponse) ProtoMessage() {}
 
 func (x *ListTokensResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[41]
+	mi := &file_forager_v1_api_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2158,7 +2313,7 @@ func (x *ListTokensResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTokensResponse.ProtoReflect.Descriptor instead.
 func (*ListTokensResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{41}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ListTokensResponse) GetTokens() []*Token {
@@ -2177,7 +2332,7 @@ type RevokeTokenRequest struct {
 
 func (x *RevokeTokenRequest) Reset() {
 	*x = RevokeTokenRequest{}
-	mi := &file_forager_v1_api_proto_msgTypes[42]
+	mi := &file_forager_v1_api_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2189,7 +2344,7 @@ func (x *RevokeTokenRequest) String() string {
 func (*RevokeTokenRequest) ProtoMessage() {}
 
 func (x *RevokeTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[42]
+	mi := &file_forager_v1_api_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2202,7 +2357,7 @@ func (x *RevokeTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeTokenRequest.ProtoReflect.Descriptor instead.
 func (*RevokeTokenRequest) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{42}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *RevokeTokenRequest) GetId() string {
@@ -2220,7 +2375,7 @@ type RevokeTokenResponse struct {
 
 func (x *RevokeTokenResponse) Reset() {
 	*x = RevokeTokenResponse{}
-	mi := &file_forager_v1_api_proto_msgTypes[43]
+	mi := &file_forager_v1_api_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2232,7 +2387,7 @@ func (x *RevokeTokenResponse) String() string {
 func (*RevokeTokenResponse) ProtoMessage() {}
 
 func (x *RevokeTokenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[43]
+	mi := &file_forager_v1_api_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2245,7 +2400,7 @@ func (x *RevokeTokenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeTokenResponse.ProtoReflect.Descriptor instead.
 func (*RevokeTokenResponse) Descriptor() ([]byte, []int) {
-	return file_forager_v1_api_proto_rawDescGZIP(), []int{43}
+	return file_forager_v1_api_proto_rawDescGZIP(), []int{45}
 }
 
 type ImportResponse_Rejection struct {
@@ -2259,7 +2414,7 @@ type ImportResponse_Rejection struct {
 
 func (x *ImportResponse_Rejection) Reset() {
 	*x = ImportResponse_Rejection{}
-	mi := &file_forager_v1_api_proto_msgTypes[44]
+	mi := &file_forager_v1_api_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2271,7 +2426,7 @@ func (x *ImportResponse_Rejection) String() string {
 func (*ImportResponse_Rejection) ProtoMessage() {}
 
 func (x *ImportResponse_Rejection) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_api_proto_msgTypes[44]
+	mi := &file_forager_v1_api_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2306,7 +2461,7 @@ var File_forager_v1_api_proto protoreflect.FileDescriptor
 const file_forager_v1_api_proto_rawDesc = "" +
 	"\n" +
 	"\x14forager/v1/api.proto\x12\n" +
-	"forager.v1\x1a\x14forager/v1/app.proto\x1a\x16forager/v1/entry.proto\x1a\x16forager/v1/event.proto\x1a\x15forager/v1/feed.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1egoogle/protobuf/duration.proto\"Q\n" +
+	"forager.v1\x1a\x19forager/v1/activity.proto\x1a\x14forager/v1/app.proto\x1a\x16forager/v1/entry.proto\x1a\x16forager/v1/event.proto\x1a\x15forager/v1/feed.proto\x1a\x15forager/v1/page.proto\x1a\x17forager/v1/report.proto\x1a\x17forager/v1/search.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1egoogle/protobuf/duration.proto\"Q\n" +
 	"\x11SubscribeResponse\x12<\n" +
 	"\fsubscription\x18\x01 \x01(\v2\x18.forager.v1.SubscriptionR\fsubscription\"S\n" +
 	"\rImportRequest\x12B\n" +
@@ -2321,13 +2476,14 @@ const file_forager_v1_api_proto_rawDesc = "" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\"/\n" +
 	"\x13UnsubscribeResponse\x12\x18\n" +
-	"\aremoved\x18\x01 \x01(\bR\aremoved\"\\\n" +
+	"\aremoved\x18\x01 \x01(\bR\aremoved\"\x93\x01\n" +
 	"\x16GetSubscriptionRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x1e\n" +
 	"\n" +
 	"subscriber\x18\x02 \x01(\tR\n" +
 	"subscriber\x12\x10\n" +
-	"\x03app\x18\x03 \x01(\tR\x03app\"W\n" +
+	"\x03app\x18\x03 \x01(\tR\x03app\x125\n" +
+	"\x04kind\x18\x04 \x01(\x0e2!.forager.v1.SubscribeRequest.KindR\x04kind\"W\n" +
 	"\x17GetSubscriptionResponse\x12<\n" +
 	"\fsubscription\x18\x01 \x01(\v2\x18.forager.v1.SubscriptionR\fsubscription\"J\n" +
 	"\x0eRefreshRequest\x12\x14\n" +
@@ -2339,7 +2495,7 @@ const file_forager_v1_api_proto_rawDesc = "" +
 	"\x04feed\x18\x01 \x01(\tR\x04feed\x12\x10\n" +
 	"\x03app\x18\x02 \x01(\tR\x03app\"7\n" +
 	"\x0fGetFeedResponse\x12$\n" +
-	"\x04feed\x18\x01 \x01(\v2\x10.forager.v1.FeedR\x04feed\"\xd1\x01\n" +
+	"\x04feed\x18\x01 \x01(\v2\x10.forager.v1.FeedR\x04feed\"\x9e\x02\n" +
 	"\x10ListFeedsRequest\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12#\n" +
 	"\n" +
@@ -2348,12 +2504,22 @@ const file_forager_v1_api_proto_rawDesc = "" +
 	"\x05state\x18\x03 \x01(\x0e2\x16.forager.v1.Feed.StateH\x01R\x05state\x88\x01\x01\x12\x1b\n" +
 	"\tpage_size\x18\x04 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x05 \x01(\tR\tpageTokenB\r\n" +
+	"page_token\x18\x05 \x01(\tR\tpageToken\x125\n" +
+	"\x04kind\x18\x06 \x01(\x0e2!.forager.v1.SubscribeRequest.KindR\x04kind\x12\x14\n" +
+	"\x05query\x18\a \x01(\tR\x05queryB\r\n" +
 	"\v_subscriberB\b\n" +
 	"\x06_state\"c\n" +
 	"\x11ListFeedsResponse\x12&\n" +
 	"\x05feeds\x18\x01 \x03(\v2\x10.forager.v1.FeedR\x05feeds\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"v\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"J\n" +
+	"\x11CountFeedsRequest\x125\n" +
+	"\x04kind\x18\x01 \x01(\x0e2!.forager.v1.SubscribeRequest.KindR\x04kind\"\x8e\x01\n" +
+	"\x12CountFeedsResponse\x12\x18\n" +
+	"\apending\x18\x01 \x01(\rR\apending\x12\x16\n" +
+	"\x06active\x18\x02 \x01(\rR\x06active\x12\x18\n" +
+	"\afailing\x18\x03 \x01(\rR\afailing\x12\x18\n" +
+	"\ablocked\x18\x04 \x01(\rR\ablocked\x12\x12\n" +
+	"\x04gone\x18\x05 \x01(\rR\x04gone\"v\n" +
 	"\x12ListEntriesRequest\x12\x12\n" +
 	"\x04feed\x18\x01 \x01(\tR\x04feed\x12\x10\n" +
 	"\x03app\x18\x02 \x01(\tR\x03app\x12\x1b\n" +
@@ -2379,11 +2545,12 @@ const file_forager_v1_api_proto_rawDesc = "" +
 	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"W\n" +
 	"\x12ListEventsResponse\x12)\n" +
 	"\x06events\x18\x01 \x03(\v2\x11.forager.v1.EventR\x06events\x12\x16\n" +
-	"\x06cursor\x18\x02 \x01(\tR\x06cursor\"N\n" +
+	"\x06cursor\x18\x02 \x01(\tR\x06cursor\"d\n" +
 	"\x10ListHostsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"c\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x14\n" +
+	"\x05query\x18\x03 \x01(\tR\x05query\"c\n" +
 	"\x11ListHostsResponse\x12&\n" +
 	"\x05hosts\x18\x01 \x03(\v2\x10.forager.v1.HostR\x05hosts\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x14\n" +
@@ -2447,20 +2614,26 @@ const file_forager_v1_api_proto_rawDesc = "" +
 	"\x06tokens\x18\x01 \x03(\v2\x11.forager.v1.TokenR\x06tokens\"$\n" +
 	"\x12RevokeTokenRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\x15\n" +
-	"\x13RevokeTokenResponse2\x86\x0e\n" +
+	"\x13RevokeTokenResponse2\xdf\x12\n" +
 	"\x0eForagerService\x12H\n" +
 	"\tSubscribe\x12\x1c.forager.v1.SubscribeRequest\x1a\x1d.forager.v1.SubscribeResponse\x12?\n" +
 	"\x06Import\x12\x19.forager.v1.ImportRequest\x1a\x1a.forager.v1.ImportResponse\x12N\n" +
 	"\vUnsubscribe\x12\x1e.forager.v1.UnsubscribeRequest\x1a\x1f.forager.v1.UnsubscribeResponse\x12Z\n" +
 	"\x0fGetSubscription\x12\".forager.v1.GetSubscriptionRequest\x1a#.forager.v1.GetSubscriptionResponse\x12B\n" +
 	"\aRefresh\x12\x1a.forager.v1.RefreshRequest\x1a\x1b.forager.v1.RefreshResponse\x12B\n" +
-	"\aGetFeed\x12\x1a.forager.v1.GetFeedRequest\x1a\x1b.forager.v1.GetFeedResponse\x12H\n" +
+	"\aGetFeed\x12\x1a.forager.v1.GetFeedRequest\x1a\x1b.forager.v1.GetFeedResponse\x12N\n" +
+	"\vExplainFeed\x12\x1e.forager.v1.ExplainFeedRequest\x1a\x1f.forager.v1.ExplainFeedResponse\x12H\n" +
 	"\tListFeeds\x12\x1c.forager.v1.ListFeedsRequest\x1a\x1d.forager.v1.ListFeedsResponse\x12N\n" +
 	"\vListEntries\x12\x1e.forager.v1.ListEntriesRequest\x1a\x1f.forager.v1.ListEntriesResponse\x12Z\n" +
 	"\x0fListSubscribers\x12\".forager.v1.ListSubscribersRequest\x1a#.forager.v1.ListSubscribersResponse\x12K\n" +
 	"\n" +
 	"ListEvents\x12\x1d.forager.v1.ListEventsRequest\x1a\x1e.forager.v1.ListEventsResponse\x12S\n" +
-	"\fStreamEvents\x12\x1f.forager.v1.StreamEventsRequest\x1a .forager.v1.StreamEventsResponse0\x01\x12K\n" +
+	"\fStreamEvents\x12\x1f.forager.v1.StreamEventsRequest\x1a .forager.v1.StreamEventsResponse0\x01\x12B\n" +
+	"\aGetPage\x12\x1a.forager.v1.GetPageRequest\x1a\x1b.forager.v1.GetPageResponse\x12?\n" +
+	"\x06GetTag\x12\x19.forager.v1.GetTagRequest\x1a\x1a.forager.v1.GetTagResponse\x12H\n" +
+	"\tUpdateTag\x12\x1c.forager.v1.UpdateTagRequest\x1a\x1d.forager.v1.UpdateTagResponse\x12?\n" +
+	"\x06Search\x12\x19.forager.v1.SearchRequest\x1a\x1a.forager.v1.SearchResponse\x12Z\n" +
+	"\x0fGetAccessReport\x12\".forager.v1.GetAccessReportRequest\x1a#.forager.v1.GetAccessReportResponse\x12K\n" +
 	"\n" +
 	"SetWebhook\x12\x1d.forager.v1.SetWebhookRequest\x1a\x1e.forager.v1.SetWebhookResponse\x12K\n" +
 	"\n" +
@@ -2468,7 +2641,10 @@ const file_forager_v1_api_proto_rawDesc = "" +
 	"\rDeleteWebhook\x12 .forager.v1.DeleteWebhookRequest\x1a!.forager.v1.DeleteWebhookResponse\x12K\n" +
 	"\n" +
 	"ListParked\x12\x1d.forager.v1.ListParkedRequest\x1a\x1e.forager.v1.ListParkedResponse\x12Q\n" +
-	"\fReplayParked\x12\x1f.forager.v1.ReplayParkedRequest\x1a .forager.v1.ReplayParkedResponse\x12H\n" +
+	"\fReplayParked\x12\x1f.forager.v1.ReplayParkedRequest\x1a .forager.v1.ReplayParkedResponse\x12N\n" +
+	"\vGetActivity\x12\x1e.forager.v1.GetActivityRequest\x1a\x1f.forager.v1.GetActivityResponse\x12K\n" +
+	"\n" +
+	"CountFeeds\x12\x1d.forager.v1.CountFeedsRequest\x1a\x1e.forager.v1.CountFeedsResponse\x12H\n" +
 	"\tListHosts\x12\x1c.forager.v1.ListHostsRequest\x1a\x1d.forager.v1.ListHostsResponse\x12N\n" +
 	"\vListRegions\x12\x1e.forager.v1.ListRegionsRequest\x1a\x1f.forager.v1.ListRegionsResponse\x12?\n" +
 	"\x06PutApp\x12\x19.forager.v1.PutAppRequest\x1a\x1a.forager.v1.PutAppResponse\x12E\n" +
@@ -2493,7 +2669,7 @@ func file_forager_v1_api_proto_rawDescGZIP() []byte {
 	return file_forager_v1_api_proto_rawDescData
 }
 
-var file_forager_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
+var file_forager_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
 var file_forager_v1_api_proto_goTypes = []any{
 	(*SubscribeResponse)(nil),        // 0: forager.v1.SubscribeResponse
 	(*ImportRequest)(nil),            // 1: forager.v1.ImportRequest
@@ -2507,127 +2683,163 @@ var file_forager_v1_api_proto_goTypes = []any{
 	(*GetFeedResponse)(nil),          // 9: forager.v1.GetFeedResponse
 	(*ListFeedsRequest)(nil),         // 10: forager.v1.ListFeedsRequest
 	(*ListFeedsResponse)(nil),        // 11: forager.v1.ListFeedsResponse
-	(*ListEntriesRequest)(nil),       // 12: forager.v1.ListEntriesRequest
-	(*ListEntriesResponse)(nil),      // 13: forager.v1.ListEntriesResponse
-	(*ListSubscribersRequest)(nil),   // 14: forager.v1.ListSubscribersRequest
-	(*ListSubscribersResponse)(nil),  // 15: forager.v1.ListSubscribersResponse
-	(*ListEventsRequest)(nil),        // 16: forager.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),       // 17: forager.v1.ListEventsResponse
-	(*ListHostsRequest)(nil),         // 18: forager.v1.ListHostsRequest
-	(*ListHostsResponse)(nil),        // 19: forager.v1.ListHostsResponse
-	(*ListRegionsRequest)(nil),       // 20: forager.v1.ListRegionsRequest
-	(*ListRegionsResponse)(nil),      // 21: forager.v1.ListRegionsResponse
-	(*StreamEventsRequest)(nil),      // 22: forager.v1.StreamEventsRequest
-	(*StreamEventsResponse)(nil),     // 23: forager.v1.StreamEventsResponse
-	(*SetWebhookRequest)(nil),        // 24: forager.v1.SetWebhookRequest
-	(*SetWebhookResponse)(nil),       // 25: forager.v1.SetWebhookResponse
-	(*GetWebhookRequest)(nil),        // 26: forager.v1.GetWebhookRequest
-	(*GetWebhookResponse)(nil),       // 27: forager.v1.GetWebhookResponse
-	(*DeleteWebhookRequest)(nil),     // 28: forager.v1.DeleteWebhookRequest
-	(*DeleteWebhookResponse)(nil),    // 29: forager.v1.DeleteWebhookResponse
-	(*ListParkedRequest)(nil),        // 30: forager.v1.ListParkedRequest
-	(*ListParkedResponse)(nil),       // 31: forager.v1.ListParkedResponse
-	(*ReplayParkedRequest)(nil),      // 32: forager.v1.ReplayParkedRequest
-	(*ReplayParkedResponse)(nil),     // 33: forager.v1.ReplayParkedResponse
-	(*PutAppRequest)(nil),            // 34: forager.v1.PutAppRequest
-	(*PutAppResponse)(nil),           // 35: forager.v1.PutAppResponse
-	(*ListAppsRequest)(nil),          // 36: forager.v1.ListAppsRequest
-	(*ListAppsResponse)(nil),         // 37: forager.v1.ListAppsResponse
-	(*CreateTokenRequest)(nil),       // 38: forager.v1.CreateTokenRequest
-	(*CreateTokenResponse)(nil),      // 39: forager.v1.CreateTokenResponse
-	(*ListTokensRequest)(nil),        // 40: forager.v1.ListTokensRequest
-	(*ListTokensResponse)(nil),       // 41: forager.v1.ListTokensResponse
-	(*RevokeTokenRequest)(nil),       // 42: forager.v1.RevokeTokenRequest
-	(*RevokeTokenResponse)(nil),      // 43: forager.v1.RevokeTokenResponse
-	(*ImportResponse_Rejection)(nil), // 44: forager.v1.ImportResponse.Rejection
-	(*Subscription)(nil),             // 45: forager.v1.Subscription
-	(*SubscribeRequest)(nil),         // 46: forager.v1.SubscribeRequest
-	(*Feed)(nil),                     // 47: forager.v1.Feed
-	(Feed_State)(0),                  // 48: forager.v1.Feed.State
-	(*Entry)(nil),                    // 49: forager.v1.Entry
-	(*durationpb.Duration)(nil),      // 50: google.protobuf.Duration
-	(*Event)(nil),                    // 51: forager.v1.Event
-	(*Host)(nil),                     // 52: forager.v1.Host
-	(*Region)(nil),                   // 53: forager.v1.Region
-	(*Webhook)(nil),                  // 54: forager.v1.Webhook
-	(*ParkedEvent)(nil),              // 55: forager.v1.ParkedEvent
-	(*App)(nil),                      // 56: forager.v1.App
-	(*Token)(nil),                    // 57: forager.v1.Token
-	(*UnsubscribeRequest)(nil),       // 58: forager.v1.UnsubscribeRequest
+	(*CountFeedsRequest)(nil),        // 12: forager.v1.CountFeedsRequest
+	(*CountFeedsResponse)(nil),       // 13: forager.v1.CountFeedsResponse
+	(*ListEntriesRequest)(nil),       // 14: forager.v1.ListEntriesRequest
+	(*ListEntriesResponse)(nil),      // 15: forager.v1.ListEntriesResponse
+	(*ListSubscribersRequest)(nil),   // 16: forager.v1.ListSubscribersRequest
+	(*ListSubscribersResponse)(nil),  // 17: forager.v1.ListSubscribersResponse
+	(*ListEventsRequest)(nil),        // 18: forager.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),       // 19: forager.v1.ListEventsResponse
+	(*ListHostsRequest)(nil),         // 20: forager.v1.ListHostsRequest
+	(*ListHostsResponse)(nil),        // 21: forager.v1.ListHostsResponse
+	(*ListRegionsRequest)(nil),       // 22: forager.v1.ListRegionsRequest
+	(*ListRegionsResponse)(nil),      // 23: forager.v1.ListRegionsResponse
+	(*StreamEventsRequest)(nil),      // 24: forager.v1.StreamEventsRequest
+	(*StreamEventsResponse)(nil),     // 25: forager.v1.StreamEventsResponse
+	(*SetWebhookRequest)(nil),        // 26: forager.v1.SetWebhookRequest
+	(*SetWebhookResponse)(nil),       // 27: forager.v1.SetWebhookResponse
+	(*GetWebhookRequest)(nil),        // 28: forager.v1.GetWebhookRequest
+	(*GetWebhookResponse)(nil),       // 29: forager.v1.GetWebhookResponse
+	(*DeleteWebhookRequest)(nil),     // 30: forager.v1.DeleteWebhookRequest
+	(*DeleteWebhookResponse)(nil),    // 31: forager.v1.DeleteWebhookResponse
+	(*ListParkedRequest)(nil),        // 32: forager.v1.ListParkedRequest
+	(*ListParkedResponse)(nil),       // 33: forager.v1.ListParkedResponse
+	(*ReplayParkedRequest)(nil),      // 34: forager.v1.ReplayParkedRequest
+	(*ReplayParkedResponse)(nil),     // 35: forager.v1.ReplayParkedResponse
+	(*PutAppRequest)(nil),            // 36: forager.v1.PutAppRequest
+	(*PutAppResponse)(nil),           // 37: forager.v1.PutAppResponse
+	(*ListAppsRequest)(nil),          // 38: forager.v1.ListAppsRequest
+	(*ListAppsResponse)(nil),         // 39: forager.v1.ListAppsResponse
+	(*CreateTokenRequest)(nil),       // 40: forager.v1.CreateTokenRequest
+	(*CreateTokenResponse)(nil),      // 41: forager.v1.CreateTokenResponse
+	(*ListTokensRequest)(nil),        // 42: forager.v1.ListTokensRequest
+	(*ListTokensResponse)(nil),       // 43: forager.v1.ListTokensResponse
+	(*RevokeTokenRequest)(nil),       // 44: forager.v1.RevokeTokenRequest
+	(*RevokeTokenResponse)(nil),      // 45: forager.v1.RevokeTokenResponse
+	(*ImportResponse_Rejection)(nil), // 46: forager.v1.ImportResponse.Rejection
+	(*Subscription)(nil),             // 47: forager.v1.Subscription
+	(*SubscribeRequest)(nil),         // 48: forager.v1.SubscribeRequest
+	(SubscribeRequest_Kind)(0),       // 49: forager.v1.SubscribeRequest.Kind
+	(*Feed)(nil),                     // 50: forager.v1.Feed
+	(Feed_State)(0),                  // 51: forager.v1.Feed.State
+	(*Entry)(nil),                    // 52: forager.v1.Entry
+	(*durationpb.Duration)(nil),      // 53: google.protobuf.Duration
+	(*Event)(nil),                    // 54: forager.v1.Event
+	(*Host)(nil),                     // 55: forager.v1.Host
+	(*Region)(nil),                   // 56: forager.v1.Region
+	(*Webhook)(nil),                  // 57: forager.v1.Webhook
+	(*ParkedEvent)(nil),              // 58: forager.v1.ParkedEvent
+	(*App)(nil),                      // 59: forager.v1.App
+	(*Token)(nil),                    // 60: forager.v1.Token
+	(*UnsubscribeRequest)(nil),       // 61: forager.v1.UnsubscribeRequest
+	(*ExplainFeedRequest)(nil),       // 62: forager.v1.ExplainFeedRequest
+	(*GetPageRequest)(nil),           // 63: forager.v1.GetPageRequest
+	(*GetTagRequest)(nil),            // 64: forager.v1.GetTagRequest
+	(*UpdateTagRequest)(nil),         // 65: forager.v1.UpdateTagRequest
+	(*SearchRequest)(nil),            // 66: forager.v1.SearchRequest
+	(*GetAccessReportRequest)(nil),   // 67: forager.v1.GetAccessReportRequest
+	(*GetActivityRequest)(nil),       // 68: forager.v1.GetActivityRequest
+	(*ExplainFeedResponse)(nil),      // 69: forager.v1.ExplainFeedResponse
+	(*GetPageResponse)(nil),          // 70: forager.v1.GetPageResponse
+	(*GetTagResponse)(nil),           // 71: forager.v1.GetTagResponse
+	(*UpdateTagResponse)(nil),        // 72: forager.v1.UpdateTagResponse
+	(*SearchResponse)(nil),           // 73: forager.v1.SearchResponse
+	(*GetAccessReportResponse)(nil),  // 74: forager.v1.GetAccessReportResponse
+	(*GetActivityResponse)(nil),      // 75: forager.v1.GetActivityResponse
 }
 var file_forager_v1_api_proto_depIdxs = []int32{
-	45, // 0: forager.v1.SubscribeResponse.subscription:type_name -> forager.v1.Subscription
-	46, // 1: forager.v1.ImportRequest.subscriptions:type_name -> forager.v1.SubscribeRequest
-	44, // 2: forager.v1.ImportResponse.rejections:type_name -> forager.v1.ImportResponse.Rejection
-	45, // 3: forager.v1.GetSubscriptionResponse.subscription:type_name -> forager.v1.Subscription
-	47, // 4: forager.v1.GetFeedResponse.feed:type_name -> forager.v1.Feed
-	48, // 5: forager.v1.ListFeedsRequest.state:type_name -> forager.v1.Feed.State
-	47, // 6: forager.v1.ListFeedsResponse.feeds:type_name -> forager.v1.Feed
-	49, // 7: forager.v1.ListEntriesResponse.entries:type_name -> forager.v1.Entry
-	45, // 8: forager.v1.ListSubscribersResponse.subscribers:type_name -> forager.v1.Subscription
-	50, // 9: forager.v1.ListEventsRequest.wait:type_name -> google.protobuf.Duration
-	51, // 10: forager.v1.ListEventsResponse.events:type_name -> forager.v1.Event
-	52, // 11: forager.v1.ListHostsResponse.hosts:type_name -> forager.v1.Host
-	53, // 12: forager.v1.ListRegionsResponse.regions:type_name -> forager.v1.Region
-	51, // 13: forager.v1.StreamEventsResponse.events:type_name -> forager.v1.Event
-	54, // 14: forager.v1.SetWebhookResponse.webhook:type_name -> forager.v1.Webhook
-	54, // 15: forager.v1.GetWebhookResponse.webhook:type_name -> forager.v1.Webhook
-	55, // 16: forager.v1.ListParkedResponse.parked:type_name -> forager.v1.ParkedEvent
-	56, // 17: forager.v1.PutAppResponse.app:type_name -> forager.v1.App
-	56, // 18: forager.v1.ListAppsResponse.apps:type_name -> forager.v1.App
-	57, // 19: forager.v1.CreateTokenResponse.token:type_name -> forager.v1.Token
-	57, // 20: forager.v1.ListTokensResponse.tokens:type_name -> forager.v1.Token
-	46, // 21: forager.v1.ForagerService.Subscribe:input_type -> forager.v1.SubscribeRequest
-	1,  // 22: forager.v1.ForagerService.Import:input_type -> forager.v1.ImportRequest
-	58, // 23: forager.v1.ForagerService.Unsubscribe:input_type -> forager.v1.UnsubscribeRequest
-	4,  // 24: forager.v1.ForagerService.GetSubscription:input_type -> forager.v1.GetSubscriptionRequest
-	6,  // 25: forager.v1.ForagerService.Refresh:input_type -> forager.v1.RefreshRequest
-	8,  // 26: forager.v1.ForagerService.GetFeed:input_type -> forager.v1.GetFeedRequest
-	10, // 27: forager.v1.ForagerService.ListFeeds:input_type -> forager.v1.ListFeedsRequest
-	12, // 28: forager.v1.ForagerService.ListEntries:input_type -> forager.v1.ListEntriesRequest
-	14, // 29: forager.v1.ForagerService.ListSubscribers:input_type -> forager.v1.ListSubscribersRequest
-	16, // 30: forager.v1.ForagerService.ListEvents:input_type -> forager.v1.ListEventsRequest
-	22, // 31: forager.v1.ForagerService.StreamEvents:input_type -> forager.v1.StreamEventsRequest
-	24, // 32: forager.v1.ForagerService.SetWebhook:input_type -> forager.v1.SetWebhookRequest
-	26, // 33: forager.v1.ForagerService.GetWebhook:input_type -> forager.v1.GetWebhookRequest
-	28, // 34: forager.v1.ForagerService.DeleteWebhook:input_type -> forager.v1.DeleteWebhookRequest
-	30, // 35: forager.v1.ForagerService.ListParked:input_type -> forager.v1.ListParkedRequest
-	32, // 36: forager.v1.ForagerService.ReplayParked:input_type -> forager.v1.ReplayParkedRequest
-	18, // 37: forager.v1.ForagerService.ListHosts:input_type -> forager.v1.ListHostsRequest
-	20, // 38: forager.v1.ForagerService.ListRegions:input_type -> forager.v1.ListRegionsRequest
-	34, // 39: forager.v1.ForagerService.PutApp:input_type -> forager.v1.PutAppRequest
-	36, // 40: forager.v1.ForagerService.ListApps:input_type -> forager.v1.ListAppsRequest
-	38, // 41: forager.v1.ForagerService.CreateToken:input_type -> forager.v1.CreateTokenRequest
-	40, // 42: forager.v1.ForagerService.ListTokens:input_type -> forager.v1.ListTokensRequest
-	42, // 43: forager.v1.ForagerService.RevokeToken:input_type -> forager.v1.RevokeTokenRequest
-	0,  // 44: forager.v1.ForagerService.Subscribe:output_type -> forager.v1.SubscribeResponse
-	2,  // 45: forager.v1.ForagerService.Import:output_type -> forager.v1.ImportResponse
-	3,  // 46: forager.v1.ForagerService.Unsubscribe:output_type -> forager.v1.UnsubscribeResponse
-	5,  // 47: forager.v1.ForagerService.GetSubscription:output_type -> forager.v1.GetSubscriptionResponse
-	7,  // 48: forager.v1.ForagerService.Refresh:output_type -> forager.v1.RefreshResponse
-	9,  // 49: forager.v1.ForagerService.GetFeed:output_type -> forager.v1.GetFeedResponse
-	11, // 50: forager.v1.ForagerService.ListFeeds:output_type -> forager.v1.ListFeedsResponse
-	13, // 51: forager.v1.ForagerService.ListEntries:output_type -> forager.v1.ListEntriesResponse
-	15, // 52: forager.v1.ForagerService.ListSubscribers:output_type -> forager.v1.ListSubscribersResponse
-	17, // 53: forager.v1.ForagerService.ListEvents:output_type -> forager.v1.ListEventsResponse
-	23, // 54: forager.v1.ForagerService.StreamEvents:output_type -> forager.v1.StreamEventsResponse
-	25, // 55: forager.v1.ForagerService.SetWebhook:output_type -> forager.v1.SetWebhookResponse
-	27, // 56: forager.v1.ForagerService.GetWebhook:output_type -> forager.v1.GetWebhookResponse
-	29, // 57: forager.v1.ForagerService.DeleteWebhook:output_type -> forager.v1.DeleteWebhookResponse
-	31, // 58: forager.v1.ForagerService.ListParked:output_type -> forager.v1.ListParkedResponse
-	33, // 59: forager.v1.ForagerService.ReplayParked:output_type -> forager.v1.ReplayParkedResponse
-	19, // 60: forager.v1.ForagerService.ListHosts:output_type -> forager.v1.ListHostsResponse
-	21, // 61: forager.v1.ForagerService.ListRegions:output_type -> forager.v1.ListRegionsResponse
-	35, // 62: forager.v1.ForagerService.PutApp:output_type -> forager.v1.PutAppResponse
-	37, // 63: forager.v1.ForagerService.ListApps:output_type -> forager.v1.ListAppsResponse
-	39, // 64: forager.v1.ForagerService.CreateToken:output_type -> forager.v1.CreateTokenResponse
-	41, // 65: forager.v1.ForagerService.ListTokens:output_type -> forager.v1.ListTokensResponse
-	43, // 66: forager.v1.ForagerService.RevokeToken:output_type -> forager.v1.RevokeTokenResponse
-	44, // [44:67] is the sub-list for method output_type
-	21, // [21:44] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	47, // 0: forager.v1.SubscribeResponse.subscription:type_name -> forager.v1.Subscription
+	48, // 1: forager.v1.ImportRequest.subscriptions:type_name -> forager.v1.SubscribeRequest
+	46, // 2: forager.v1.ImportResponse.rejections:type_name -> forager.v1.ImportResponse.Rejection
+	49, // 3: forager.v1.GetSubscriptionRequest.kind:type_name -> forager.v1.SubscribeRequest.Kind
+	47, // 4: forager.v1.GetSubscriptionResponse.subscription:type_name -> forager.v1.Subscription
+	50, // 5: forager.v1.GetFeedResponse.feed:type_name -> forager.v1.Feed
+	51, // 6: forager.v1.ListFeedsRequest.state:type_name -> forager.v1.Feed.State
+	49, // 7: forager.v1.ListFeedsRequest.kind:type_name -> forager.v1.SubscribeRequest.Kind
+	50, // 8: forager.v1.ListFeedsResponse.feeds:type_name -> forager.v1.Feed
+	49, // 9: forager.v1.CountFeedsRequest.kind:type_name -> forager.v1.SubscribeRequest.Kind
+	52, // 10: forager.v1.ListEntriesResponse.entries:type_name -> forager.v1.Entry
+	47, // 11: forager.v1.ListSubscribersResponse.subscribers:type_name -> forager.v1.Subscription
+	53, // 12: forager.v1.ListEventsRequest.wait:type_name -> google.protobuf.Duration
+	54, // 13: forager.v1.ListEventsResponse.events:type_name -> forager.v1.Event
+	55, // 14: forager.v1.ListHostsResponse.hosts:type_name -> forager.v1.Host
+	56, // 15: forager.v1.ListRegionsResponse.regions:type_name -> forager.v1.Region
+	54, // 16: forager.v1.StreamEventsResponse.events:type_name -> forager.v1.Event
+	57, // 17: forager.v1.SetWebhookResponse.webhook:type_name -> forager.v1.Webhook
+	57, // 18: forager.v1.GetWebhookResponse.webhook:type_name -> forager.v1.Webhook
+	58, // 19: forager.v1.ListParkedResponse.parked:type_name -> forager.v1.ParkedEvent
+	59, // 20: forager.v1.PutAppResponse.app:type_name -> forager.v1.App
+	59, // 21: forager.v1.ListAppsResponse.apps:type_name -> forager.v1.App
+	60, // 22: forager.v1.CreateTokenResponse.token:type_name -> forager.v1.Token
+	60, // 23: forager.v1.ListTokensResponse.tokens:type_name -> forager.v1.Token
+	48, // 24: forager.v1.ForagerService.Subscribe:input_type -> forager.v1.SubscribeRequest
+	1,  // 25: forager.v1.ForagerService.Import:input_type -> forager.v1.ImportRequest
+	61, // 26: forager.v1.ForagerService.Unsubscribe:input_type -> forager.v1.UnsubscribeRequest
+	4,  // 27: forager.v1.ForagerService.GetSubscription:input_type -> forager.v1.GetSubscriptionRequest
+	6,  // 28: forager.v1.ForagerService.Refresh:input_type -> forager.v1.RefreshRequest
+	8,  // 29: forager.v1.ForagerService.GetFeed:input_type -> forager.v1.GetFeedRequest
+	62, // 30: forager.v1.ForagerService.ExplainFeed:input_type -> forager.v1.ExplainFeedRequest
+	10, // 31: forager.v1.ForagerService.ListFeeds:input_type -> forager.v1.ListFeedsRequest
+	14, // 32: forager.v1.ForagerService.ListEntries:input_type -> forager.v1.ListEntriesRequest
+	16, // 33: forager.v1.ForagerService.ListSubscribers:input_type -> forager.v1.ListSubscribersRequest
+	18, // 34: forager.v1.ForagerService.ListEvents:input_type -> forager.v1.ListEventsRequest
+	24, // 35: forager.v1.ForagerService.StreamEvents:input_type -> forager.v1.StreamEventsRequest
+	63, // 36: forager.v1.ForagerService.GetPage:input_type -> forager.v1.GetPageRequest
+	64, // 37: forager.v1.ForagerService.GetTag:input_type -> forager.v1.GetTagRequest
+	65, // 38: forager.v1.ForagerService.UpdateTag:input_type -> forager.v1.UpdateTagRequest
+	66, // 39: forager.v1.ForagerService.Search:input_type -> forager.v1.SearchRequest
+	67, // 40: forager.v1.ForagerService.GetAccessReport:input_type -> forager.v1.GetAccessReportRequest
+	26, // 41: forager.v1.ForagerService.SetWebhook:input_type -> forager.v1.SetWebhookRequest
+	28, // 42: forager.v1.ForagerService.GetWebhook:input_type -> forager.v1.GetWebhookRequest
+	30, // 43: forager.v1.ForagerService.DeleteWebhook:input_type -> forager.v1.DeleteWebhookRequest
+	32, // 44: forager.v1.ForagerService.ListParked:input_type -> forager.v1.ListParkedRequest
+	34, // 45: forager.v1.ForagerService.ReplayParked:input_type -> forager.v1.ReplayParkedRequest
+	68, // 46: forager.v1.ForagerService.GetActivity:input_type -> forager.v1.GetActivityRequest
+	12, // 47: forager.v1.ForagerService.CountFeeds:input_type -> forager.v1.CountFeedsRequest
+	20, // 48: forager.v1.ForagerService.ListHosts:input_type -> forager.v1.ListHostsRequest
+	22, // 49: forager.v1.ForagerService.ListRegions:input_type -> forager.v1.ListRegionsRequest
+	36, // 50: forager.v1.ForagerService.PutApp:input_type -> forager.v1.PutAppRequest
+	38, // 51: forager.v1.ForagerService.ListApps:input_type -> forager.v1.ListAppsRequest
+	40, // 52: forager.v1.ForagerService.CreateToken:input_type -> forager.v1.CreateTokenRequest
+	42, // 53: forager.v1.ForagerService.ListTokens:input_type -> forager.v1.ListTokensRequest
+	44, // 54: forager.v1.ForagerService.RevokeToken:input_type -> forager.v1.RevokeTokenRequest
+	0,  // 55: forager.v1.ForagerService.Subscribe:output_type -> forager.v1.SubscribeResponse
+	2,  // 56: forager.v1.ForagerService.Import:output_type -> forager.v1.ImportResponse
+	3,  // 57: forager.v1.ForagerService.Unsubscribe:output_type -> forager.v1.UnsubscribeResponse
+	5,  // 58: forager.v1.ForagerService.GetSubscription:output_type -> forager.v1.GetSubscriptionResponse
+	7,  // 59: forager.v1.ForagerService.Refresh:output_type -> forager.v1.RefreshResponse
+	9,  // 60: forager.v1.ForagerService.GetFeed:output_type -> forager.v1.GetFeedResponse
+	69, // 61: forager.v1.ForagerService.ExplainFeed:output_type -> forager.v1.ExplainFeedResponse
+	11, // 62: forager.v1.ForagerService.ListFeeds:output_type -> forager.v1.ListFeedsResponse
+	15, // 63: forager.v1.ForagerService.ListEntries:output_type -> forager.v1.ListEntriesResponse
+	17, // 64: forager.v1.ForagerService.ListSubscribers:output_type -> forager.v1.ListSubscribersResponse
+	19, // 65: forager.v1.ForagerService.ListEvents:output_type -> forager.v1.ListEventsResponse
+	25, // 66: forager.v1.ForagerService.StreamEvents:output_type -> forager.v1.StreamEventsResponse
+	70, // 67: forager.v1.ForagerService.GetPage:output_type -> forager.v1.GetPageResponse
+	71, // 68: forager.v1.ForagerService.GetTag:output_type -> forager.v1.GetTagResponse
+	72, // 69: forager.v1.ForagerService.UpdateTag:output_type -> forager.v1.UpdateTagResponse
+	73, // 70: forager.v1.ForagerService.Search:output_type -> forager.v1.SearchResponse
+	74, // 71: forager.v1.ForagerService.GetAccessReport:output_type -> forager.v1.GetAccessReportResponse
+	27, // 72: forager.v1.ForagerService.SetWebhook:output_type -> forager.v1.SetWebhookResponse
+	29, // 73: forager.v1.ForagerService.GetWebhook:output_type -> forager.v1.GetWebhookResponse
+	31, // 74: forager.v1.ForagerService.DeleteWebhook:output_type -> forager.v1.DeleteWebhookResponse
+	33, // 75: forager.v1.ForagerService.ListParked:output_type -> forager.v1.ListParkedResponse
+	35, // 76: forager.v1.ForagerService.ReplayParked:output_type -> forager.v1.ReplayParkedResponse
+	75, // 77: forager.v1.ForagerService.GetActivity:output_type -> forager.v1.GetActivityResponse
+	13, // 78: forager.v1.ForagerService.CountFeeds:output_type -> forager.v1.CountFeedsResponse
+	21, // 79: forager.v1.ForagerService.ListHosts:output_type -> forager.v1.ListHostsResponse
+	23, // 80: forager.v1.ForagerService.ListRegions:output_type -> forager.v1.ListRegionsResponse
+	37, // 81: forager.v1.ForagerService.PutApp:output_type -> forager.v1.PutAppResponse
+	39, // 82: forager.v1.ForagerService.ListApps:output_type -> forager.v1.ListAppsResponse
+	41, // 83: forager.v1.ForagerService.CreateToken:output_type -> forager.v1.CreateTokenResponse
+	43, // 84: forager.v1.ForagerService.ListTokens:output_type -> forager.v1.ListTokensResponse
+	45, // 85: forager.v1.ForagerService.RevokeToken:output_type -> forager.v1.RevokeTokenResponse
+	55, // [55:86] is the sub-list for method output_type
+	24, // [24:55] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_forager_v1_api_proto_init() }
@@ -2635,21 +2847,25 @@ func file_forager_v1_api_proto_init() {
 	if File_forager_v1_api_proto != nil {
 		return
 	}
+	file_forager_v1_activity_proto_init()
 	file_forager_v1_app_proto_init()
 	file_forager_v1_entry_proto_init()
 	file_forager_v1_event_proto_init()
 	file_forager_v1_feed_proto_init()
+	file_forager_v1_page_proto_init()
+	file_forager_v1_report_proto_init()
+	file_forager_v1_search_proto_init()
 	file_forager_v1_subscription_proto_init()
 	file_forager_v1_api_proto_msgTypes[10].OneofWrappers = []any{}
-	file_forager_v1_api_proto_msgTypes[25].OneofWrappers = []any{}
-	file_forager_v1_api_proto_msgTypes[34].OneofWrappers = []any{}
+	file_forager_v1_api_proto_msgTypes[27].OneofWrappers = []any{}
+	file_forager_v1_api_proto_msgTypes[36].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_forager_v1_api_proto_rawDesc), len(file_forager_v1_api_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   45,
+			NumMessages:   47,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

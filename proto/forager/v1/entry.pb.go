@@ -75,7 +75,7 @@ func (FeedInfo_Format) EnumDescriptor() ([]byte, []int) {
 }
 
 // Entry is one item of a feed. URLs are absolute, and every string but
-// summary and content_html is plain text.
+// summary, content_html and full_html is plain text.
 type Entry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Forager's id. It stays the same through edits and changes of guid.
@@ -108,7 +108,11 @@ type Entry struct {
 	// Media RSS objects, with groups flattened.
 	Media []*Media `protobuf:"bytes,19,rep,name=media,proto3" json:"media,omitempty"`
 	// Set when the entry has iTunes or Podcasting 2.0 fields.
-	Episode       *Episode `protobuf:"bytes,20,opt,name=episode,proto3" json:"episode,omitempty"`
+	Episode *Episode `protobuf:"bytes,20,opt,name=episode,proto3" json:"episode,omitempty"`
+	// The main text of the page at url, once a subscription has asked for it and it has been read.
+	FullText *string `protobuf:"bytes,21,opt,name=full_text,json=fullText,proto3,oneof" json:"full_text,omitempty"`
+	// The same as sanitised HTML.
+	FullHtml      *string `protobuf:"bytes,22,opt,name=full_html,json=fullHtml,proto3,oneof" json:"full_html,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -281,6 +285,20 @@ func (x *Entry) GetEpisode() *Episode {
 		return x.Episode
 	}
 	return nil
+}
+
+func (x *Entry) GetFullText() string {
+	if x != nil && x.FullText != nil {
+		return *x.FullText
+	}
+	return ""
+}
+
+func (x *Entry) GetFullHtml() string {
+	if x != nil && x.FullHtml != nil {
+		return *x.FullHtml
+	}
+	return ""
 }
 
 // FeedInfo is what a feed says about itself. It holds no build date, generator
@@ -1420,7 +1438,7 @@ var File_forager_v1_entry_proto protoreflect.FileDescriptor
 const file_forager_v1_entry_proto_rawDesc = "" +
 	"\n" +
 	"\x16forager/v1/entry.proto\x12\n" +
-	"forager.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd4\x06\n" +
+	"forager.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\a\n" +
 	"\x05Entry\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04guid\x18\x02 \x01(\tR\x04guid\x12\x10\n" +
@@ -1447,7 +1465,9 @@ const file_forager_v1_entry_proto_rawDesc = "" +
 	"\fcomments_url\x18\x11 \x01(\tH\x04R\vcommentsUrl\x88\x01\x01\x12&\n" +
 	"\fexternal_url\x18\x12 \x01(\tH\x05R\vexternalUrl\x88\x01\x01\x12'\n" +
 	"\x05media\x18\x13 \x03(\v2\x11.forager.v1.MediaR\x05media\x12-\n" +
-	"\aepisode\x18\x14 \x01(\v2\x13.forager.v1.EpisodeR\aepisodeB\n" +
+	"\aepisode\x18\x14 \x01(\v2\x13.forager.v1.EpisodeR\aepisode\x12 \n" +
+	"\tfull_text\x18\x15 \x01(\tH\x06R\bfullText\x88\x01\x01\x12 \n" +
+	"\tfull_html\x18\x16 \x01(\tH\aR\bfullHtml\x88\x01\x01B\n" +
 	"\n" +
 	"\b_in_feedB\x12\n" +
 	"\x10_content_omittedB\v\n" +
@@ -1455,7 +1475,11 @@ const file_forager_v1_entry_proto_rawDesc = "" +
 	"\n" +
 	"_image_urlB\x0f\n" +
 	"\r_comments_urlB\x0f\n" +
-	"\r_external_url\"\xee\x03\n" +
+	"\r_external_urlB\f\n" +
+	"\n" +
+	"_full_textB\f\n" +
+	"\n" +
+	"_full_html\"\xee\x03\n" +
 	"\bFeedInfo\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x19\n" +
 	"\bsite_url\x18\x02 \x01(\tR\asiteUrl\x12 \n" +

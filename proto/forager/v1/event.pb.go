@@ -167,7 +167,9 @@ type EventData struct {
 	// On feed.moved, where the feed was; feed is where it is now.
 	OldFeed *FeedRef `protobuf:"bytes,8,opt,name=old_feed,json=oldFeed,proto3" json:"old_feed,omitempty"`
 	// On subscription.active and feed.updated.
-	Info          *FeedInfo `protobuf:"bytes,9,opt,name=info,proto3" json:"info,omitempty"`
+	Info *FeedInfo `protobuf:"bytes,9,opt,name=info,proto3" json:"info,omitempty"`
+	// On page.indexed.
+	Page          *Page `protobuf:"bytes,10,opt,name=page,proto3" json:"page,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -265,12 +267,21 @@ func (x *EventData) GetInfo() *FeedInfo {
 	return nil
 }
 
+func (x *EventData) GetPage() *Page {
+	if x != nil {
+		return x.Page
+	}
+	return nil
+}
+
 type FeedRef struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Url           string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
-	Title         string                 `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
-	State         Feed_State             `protobuf:"varint,4,opt,name=state,proto3,enum=forager.v1.Feed_State" json:"state,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Url   string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
+	Title string                 `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
+	State Feed_State             `protobuf:"varint,4,opt,name=state,proto3,enum=forager.v1.Feed_State" json:"state,omitempty"`
+	// content for a page.
+	Crawler       Crawler_Name `protobuf:"varint,5,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name" json:"crawler,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -333,12 +344,19 @@ func (x *FeedRef) GetState() Feed_State {
 	return Feed_pending
 }
 
+func (x *FeedRef) GetCrawler() Crawler_Name {
+	if x != nil {
+		return x.Crawler
+	}
+	return Crawler_feed
+}
+
 var File_forager_v1_event_proto protoreflect.FileDescriptor
 
 const file_forager_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16forager/v1/event.proto\x12\n" +
-	"forager.v1\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/feed.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf6\x02\n" +
+	"forager.v1\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/feed.proto\x1a\x15forager/v1/page.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf6\x02\n" +
 	"\x05Event\x12 \n" +
 	"\vspecversion\x18\x01 \x01(\tR\vspecversion\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x16\n" +
@@ -354,7 +372,7 @@ const file_forager_v1_event_proto_rawDesc = "" +
 	"\x04data\x18\v \x01(\v2\x15.forager.v1.EventDataR\x04dataB\n" +
 	"\n" +
 	"\b_subjectB\x0e\n" +
-	"\f_traceparent\"\xae\x03\n" +
+	"\f_traceparent\"\xd4\x03\n" +
 	"\tEventData\x12'\n" +
 	"\x04feed\x18\x01 \x01(\v2\x13.forager.v1.FeedRefR\x04feed\x12'\n" +
 	"\x05entry\x18\x02 \x01(\v2\x11.forager.v1.EntryR\x05entry\x12\x1b\n" +
@@ -366,17 +384,20 @@ const file_forager_v1_event_proto_rawDesc = "" +
 	"\rrequested_url\x18\x06 \x01(\tH\x03R\frequestedUrl\x88\x01\x01\x12\x15\n" +
 	"\x03ref\x18\a \x01(\tH\x04R\x03ref\x88\x01\x01\x12.\n" +
 	"\bold_feed\x18\b \x01(\v2\x13.forager.v1.FeedRefR\aoldFeed\x12(\n" +
-	"\x04info\x18\t \x01(\v2\x14.forager.v1.FeedInfoR\x04infoB\t\n" +
+	"\x04info\x18\t \x01(\v2\x14.forager.v1.FeedInfoR\x04info\x12$\n" +
+	"\x04page\x18\n" +
+	" \x01(\v2\x10.forager.v1.PageR\x04pageB\t\n" +
 	"\a_reasonB\b\n" +
 	"\x06_causeB\r\n" +
 	"\v_subscriberB\x10\n" +
 	"\x0e_requested_urlB\x06\n" +
-	"\x04_ref\"o\n" +
+	"\x04_ref\"\xa3\x01\n" +
 	"\aFeedRef\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x14\n" +
 	"\x05title\x18\x03 \x01(\tR\x05title\x12,\n" +
-	"\x05state\x18\x04 \x01(\x0e2\x16.forager.v1.Feed.StateR\x05stateB\xa0\x01\n" +
+	"\x05state\x18\x04 \x01(\x0e2\x16.forager.v1.Feed.StateR\x05state\x122\n" +
+	"\acrawler\x18\x05 \x01(\x0e2\x18.forager.v1.Crawler.NameR\acrawlerB\xa0\x01\n" +
 	"\x0ecom.forager.v1B\n" +
 	"EventProtoP\x01Z9github.com/feedforager/forager/proto/forager/v1;foragerv1\xa2\x02\x03FXX\xaa\x02\n" +
 	"Forager.V1\xca\x02\n" +
@@ -403,22 +424,26 @@ var file_forager_v1_event_proto_goTypes = []any{
 	(*Entry)(nil),                 // 4: forager.v1.Entry
 	(Failure_Cause)(0),            // 5: forager.v1.Failure.Cause
 	(*FeedInfo)(nil),              // 6: forager.v1.FeedInfo
-	(Feed_State)(0),               // 7: forager.v1.Feed.State
+	(*Page)(nil),                  // 7: forager.v1.Page
+	(Feed_State)(0),               // 8: forager.v1.Feed.State
+	(Crawler_Name)(0),             // 9: forager.v1.Crawler.Name
 }
 var file_forager_v1_event_proto_depIdxs = []int32{
-	3, // 0: forager.v1.Event.time:type_name -> google.protobuf.Timestamp
-	1, // 1: forager.v1.Event.data:type_name -> forager.v1.EventData
-	2, // 2: forager.v1.EventData.feed:type_name -> forager.v1.FeedRef
-	4, // 3: forager.v1.EventData.entry:type_name -> forager.v1.Entry
-	5, // 4: forager.v1.EventData.cause:type_name -> forager.v1.Failure.Cause
-	2, // 5: forager.v1.EventData.old_feed:type_name -> forager.v1.FeedRef
-	6, // 6: forager.v1.EventData.info:type_name -> forager.v1.FeedInfo
-	7, // 7: forager.v1.FeedRef.state:type_name -> forager.v1.Feed.State
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	3,  // 0: forager.v1.Event.time:type_name -> google.protobuf.Timestamp
+	1,  // 1: forager.v1.Event.data:type_name -> forager.v1.EventData
+	2,  // 2: forager.v1.EventData.feed:type_name -> forager.v1.FeedRef
+	4,  // 3: forager.v1.EventData.entry:type_name -> forager.v1.Entry
+	5,  // 4: forager.v1.EventData.cause:type_name -> forager.v1.Failure.Cause
+	2,  // 5: forager.v1.EventData.old_feed:type_name -> forager.v1.FeedRef
+	6,  // 6: forager.v1.EventData.info:type_name -> forager.v1.FeedInfo
+	7,  // 7: forager.v1.EventData.page:type_name -> forager.v1.Page
+	8,  // 8: forager.v1.FeedRef.state:type_name -> forager.v1.Feed.State
+	9,  // 9: forager.v1.FeedRef.crawler:type_name -> forager.v1.Crawler.Name
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_forager_v1_event_proto_init() }
@@ -428,6 +453,7 @@ func file_forager_v1_event_proto_init() {
 	}
 	file_forager_v1_entry_proto_init()
 	file_forager_v1_feed_proto_init()
+	file_forager_v1_page_proto_init()
 	file_forager_v1_event_proto_msgTypes[0].OneofWrappers = []any{}
 	file_forager_v1_event_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}

@@ -84,6 +84,58 @@ func (Feed_State) EnumDescriptor() ([]byte, []int) {
 	return file_forager_v1_feed_proto_rawDescGZIP(), []int{0, 0}
 }
 
+type Crawler_Name int32
+
+const (
+	// Feeds that were subscribed to.
+	Crawler_feed Crawler_Name = 0
+	// Pages that an app registered, or that carry its tag.
+	Crawler_content Crawler_Name = 1
+	// The pages behind entries.
+	Crawler_article Crawler_Name = 2
+)
+
+// Enum value maps for Crawler_Name.
+var (
+	Crawler_Name_name = map[int32]string{
+		0: "feed",
+		1: "content",
+		2: "article",
+	}
+	Crawler_Name_value = map[string]int32{
+		"feed":    0,
+		"content": 1,
+		"article": 2,
+	}
+)
+
+func (x Crawler_Name) Enum() *Crawler_Name {
+	p := new(Crawler_Name)
+	*p = x
+	return p
+}
+
+func (x Crawler_Name) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Crawler_Name) Descriptor() protoreflect.EnumDescriptor {
+	return file_forager_v1_feed_proto_enumTypes[1].Descriptor()
+}
+
+func (Crawler_Name) Type() protoreflect.EnumType {
+	return &file_forager_v1_feed_proto_enumTypes[1]
+}
+
+func (x Crawler_Name) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Crawler_Name.Descriptor instead.
+func (Crawler_Name) EnumDescriptor() ([]byte, []int) {
+	return file_forager_v1_feed_proto_rawDescGZIP(), []int{1, 0}
+}
+
 type Failure_Cause int32
 
 const (
@@ -117,6 +169,8 @@ const (
 	Failure_bad_response Failure_Cause = 17
 	// HTTP 403 or 451.
 	Failure_forbidden Failure_Cause = 18
+	// Something other than HTML, or HTML with no text.
+	Failure_not_a_page Failure_Cause = 19
 )
 
 // Enum value maps for Failure_Cause.
@@ -141,6 +195,7 @@ var (
 		16: "robots",
 		17: "bad_response",
 		18: "forbidden",
+		19: "not_a_page",
 	}
 	Failure_Cause_value = map[string]int32{
 		"unknown":         0,
@@ -162,6 +217,7 @@ var (
 		"robots":          16,
 		"bad_response":    17,
 		"forbidden":       18,
+		"not_a_page":      19,
 	}
 )
 
@@ -176,11 +232,11 @@ func (x Failure_Cause) String() string {
 }
 
 func (Failure_Cause) Descriptor() protoreflect.EnumDescriptor {
-	return file_forager_v1_feed_proto_enumTypes[1].Descriptor()
+	return file_forager_v1_feed_proto_enumTypes[2].Descriptor()
 }
 
 func (Failure_Cause) Type() protoreflect.EnumType {
-	return &file_forager_v1_feed_proto_enumTypes[1]
+	return &file_forager_v1_feed_proto_enumTypes[2]
 }
 
 func (x Failure_Cause) Number() protoreflect.EnumNumber {
@@ -189,7 +245,7 @@ func (x Failure_Cause) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Failure_Cause.Descriptor instead.
 func (Failure_Cause) EnumDescriptor() ([]byte, []int) {
-	return file_forager_v1_feed_proto_rawDescGZIP(), []int{1, 0}
+	return file_forager_v1_feed_proto_rawDescGZIP(), []int{2, 0}
 }
 
 // Feed is one watched URL, shared by all who subscribe to it with the same credential.
@@ -216,7 +272,9 @@ type Feed struct {
 	// Set by GetFeed only, as are warnings.
 	Info *FeedInfo `protobuf:"bytes,14,opt,name=info,proto3" json:"info,omitempty"`
 	// What had to be repaired in the latest document.
-	Warnings      []string `protobuf:"bytes,15,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,15,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// content for a page.
+	Crawler       Crawler_Name `protobuf:"varint,16,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name" json:"crawler,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -356,6 +414,50 @@ func (x *Feed) GetWarnings() []string {
 	return nil
 }
 
+func (x *Feed) GetCrawler() Crawler_Name {
+	if x != nil {
+		return x.Crawler
+	}
+	return Crawler_feed
+}
+
+// Crawler has its own name in robots.txt and its own access report.
+type Crawler struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Crawler) Reset() {
+	*x = Crawler{}
+	mi := &file_forager_v1_feed_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Crawler) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Crawler) ProtoMessage() {}
+
+func (x *Crawler) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_v1_feed_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Crawler.ProtoReflect.Descriptor instead.
+func (*Crawler) Descriptor() ([]byte, []int) {
+	return file_forager_v1_feed_proto_rawDescGZIP(), []int{1}
+}
+
 // Failure says why a feed could not be read.
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -368,7 +470,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_forager_v1_feed_proto_msgTypes[1]
+	mi := &file_forager_v1_feed_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -380,7 +482,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_feed_proto_msgTypes[1]
+	mi := &file_forager_v1_feed_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -393,7 +495,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_forager_v1_feed_proto_rawDescGZIP(), []int{1}
+	return file_forager_v1_feed_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Failure) GetCause() Failure_Cause {
@@ -425,14 +527,16 @@ type Host struct {
 	// Set while the host has asked us to stay away.
 	HeldUntil *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=held_until,json=heldUntil,proto3" json:"held_until,omitempty"`
 	// How quickly it has lately answered each region.
-	Timings       map[string]*durationpb.Duration `protobuf:"bytes,8,rep,name=timings,proto3" json:"timings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Timings map[string]*durationpb.Duration `protobuf:"bytes,8,rep,name=timings,proto3" json:"timings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// What robots.txt last said to each crawler that has come.
+	Robots        []*RobotsVerdict `protobuf:"bytes,9,rep,name=robots,proto3" json:"robots,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Host) Reset() {
 	*x = Host{}
-	mi := &file_forager_v1_feed_proto_msgTypes[2]
+	mi := &file_forager_v1_feed_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -444,7 +548,7 @@ func (x *Host) String() string {
 func (*Host) ProtoMessage() {}
 
 func (x *Host) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_feed_proto_msgTypes[2]
+	mi := &file_forager_v1_feed_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -457,7 +561,7 @@ func (x *Host) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Host.ProtoReflect.Descriptor instead.
 func (*Host) Descriptor() ([]byte, []int) {
-	return file_forager_v1_feed_proto_rawDescGZIP(), []int{2}
+	return file_forager_v1_feed_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Host) GetName() string {
@@ -516,6 +620,75 @@ func (x *Host) GetTimings() map[string]*durationpb.Duration {
 	return nil
 }
 
+func (x *Host) GetRobots() []*RobotsVerdict {
+	if x != nil {
+		return x.Robots
+	}
+	return nil
+}
+
+type RobotsVerdict struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Crawler Crawler_Name           `protobuf:"varint,1,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name" json:"crawler,omitempty"`
+	// How many of the crawler's URLs at the host are barred now.
+	Barred uint32 `protobuf:"varint,2,opt,name=barred,proto3" json:"barred,omitempty"`
+	// The rule that barred the latest of them.
+	Reason        *string `protobuf:"bytes,3,opt,name=reason,proto3,oneof" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RobotsVerdict) Reset() {
+	*x = RobotsVerdict{}
+	mi := &file_forager_v1_feed_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RobotsVerdict) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RobotsVerdict) ProtoMessage() {}
+
+func (x *RobotsVerdict) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_v1_feed_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RobotsVerdict.ProtoReflect.Descriptor instead.
+func (*RobotsVerdict) Descriptor() ([]byte, []int) {
+	return file_forager_v1_feed_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *RobotsVerdict) GetCrawler() Crawler_Name {
+	if x != nil {
+		return x.Crawler
+	}
+	return Crawler_feed
+}
+
+func (x *RobotsVerdict) GetBarred() uint32 {
+	if x != nil {
+		return x.Barred
+	}
+	return 0
+}
+
+func (x *RobotsVerdict) GetReason() string {
+	if x != nil && x.Reason != nil {
+		return *x.Reason
+	}
+	return ""
+}
+
 // Region is a place that has, or has had, fetchers.
 type Region struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -531,7 +704,7 @@ type Region struct {
 
 func (x *Region) Reset() {
 	*x = Region{}
-	mi := &file_forager_v1_feed_proto_msgTypes[3]
+	mi := &file_forager_v1_feed_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -543,7 +716,7 @@ func (x *Region) String() string {
 func (*Region) ProtoMessage() {}
 
 func (x *Region) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_v1_feed_proto_msgTypes[3]
+	mi := &file_forager_v1_feed_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -556,7 +729,7 @@ func (x *Region) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Region.ProtoReflect.Descriptor instead.
 func (*Region) Descriptor() ([]byte, []int) {
-	return file_forager_v1_feed_proto_rawDescGZIP(), []int{3}
+	return file_forager_v1_feed_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Region) GetName() string {
@@ -592,7 +765,7 @@ var File_forager_v1_feed_proto protoreflect.FileDescriptor
 const file_forager_v1_feed_proto_rawDesc = "" +
 	"\n" +
 	"\x15forager/v1/feed.proto\x12\n" +
-	"forager.v1\x1a\x16forager/v1/entry.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8a\x05\n" +
+	"forager.v1\x1a\x16forager/v1/entry.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbe\x05\n" +
 	"\x04Feed\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x14\n" +
@@ -609,7 +782,8 @@ const file_forager_v1_feed_proto_rawDesc = "" +
 	"\x06reason\x18\f \x01(\tH\x02R\x06reason\x88\x01\x01\x12$\n" +
 	"\rauthenticated\x18\r \x01(\bR\rauthenticated\x12(\n" +
 	"\x04info\x18\x0e \x01(\v2\x14.forager.v1.FeedInfoR\x04info\x12\x1a\n" +
-	"\bwarnings\x18\x0f \x03(\tR\bwarnings\"D\n" +
+	"\bwarnings\x18\x0f \x03(\tR\bwarnings\x122\n" +
+	"\acrawler\x18\x10 \x01(\x0e2\x18.forager.v1.Crawler.NameR\acrawler\"D\n" +
 	"\x05State\x12\v\n" +
 	"\apending\x10\x00\x12\n" +
 	"\n" +
@@ -619,10 +793,15 @@ const file_forager_v1_feed_proto_rawDesc = "" +
 	"\x04gone\x10\x04B\x13\n" +
 	"\x11_next_poll_reasonB\b\n" +
 	"\x06_causeB\t\n" +
-	"\a_reason\"\xf5\x02\n" +
+	"\a_reason\"5\n" +
+	"\aCrawler\"*\n" +
+	"\x04Name\x12\b\n" +
+	"\x04feed\x10\x00\x12\v\n" +
+	"\acontent\x10\x01\x12\v\n" +
+	"\aarticle\x10\x02\"\x85\x03\n" +
 	"\aFailure\x12/\n" +
 	"\x05cause\x18\x01 \x01(\x0e2\x19.forager.v1.Failure.CauseR\x05cause\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"\xa0\x02\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\xb0\x02\n" +
 	"\x05Cause\x12\v\n" +
 	"\aunknown\x10\x00\x12\a\n" +
 	"\x03dns\x10\x01\x12\x0e\n" +
@@ -646,7 +825,9 @@ const file_forager_v1_feed_proto_rawDesc = "" +
 	"\n" +
 	"\x06robots\x10\x10\x12\x10\n" +
 	"\fbad_response\x10\x11\x12\r\n" +
-	"\tforbidden\x10\x12\"\x91\x03\n" +
+	"\tforbidden\x10\x12\x12\x0e\n" +
+	"\n" +
+	"not_a_page\x10\x13\"\xc4\x03\n" +
 	"\x04Host\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06region\x18\x02 \x01(\tR\x06region\x12\x14\n" +
@@ -656,10 +837,16 @@ const file_forager_v1_feed_proto_rawDesc = "" +
 	"\x03gap\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x03gap\x129\n" +
 	"\n" +
 	"held_until\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\theldUntil\x127\n" +
-	"\atimings\x18\b \x03(\v2\x1d.forager.v1.Host.TimingsEntryR\atimings\x1aU\n" +
+	"\atimings\x18\b \x03(\v2\x1d.forager.v1.Host.TimingsEntryR\atimings\x121\n" +
+	"\x06robots\x18\t \x03(\v2\x19.forager.v1.RobotsVerdictR\x06robots\x1aU\n" +
 	"\fTimingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12/\n" +
-	"\x05value\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05value:\x028\x01\"l\n" +
+	"\x05value\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05value:\x028\x01\"\x83\x01\n" +
+	"\rRobotsVerdict\x122\n" +
+	"\acrawler\x18\x01 \x01(\x0e2\x18.forager.v1.Crawler.NameR\acrawler\x12\x16\n" +
+	"\x06barred\x18\x02 \x01(\rR\x06barred\x12\x1b\n" +
+	"\x06reason\x18\x03 \x01(\tH\x00R\x06reason\x88\x01\x01B\t\n" +
+	"\a_reason\"l\n" +
 	"\x06Region\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\bfetchers\x18\x02 \x01(\rR\bfetchers\x12\x1a\n" +
@@ -681,37 +868,43 @@ func file_forager_v1_feed_proto_rawDescGZIP() []byte {
 	return file_forager_v1_feed_proto_rawDescData
 }
 
-var file_forager_v1_feed_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_forager_v1_feed_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_forager_v1_feed_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_forager_v1_feed_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_forager_v1_feed_proto_goTypes = []any{
 	(Feed_State)(0),               // 0: forager.v1.Feed.State
-	(Failure_Cause)(0),            // 1: forager.v1.Failure.Cause
-	(*Feed)(nil),                  // 2: forager.v1.Feed
-	(*Failure)(nil),               // 3: forager.v1.Failure
-	(*Host)(nil),                  // 4: forager.v1.Host
-	(*Region)(nil),                // 5: forager.v1.Region
-	nil,                           // 6: forager.v1.Host.TimingsEntry
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
-	(*FeedInfo)(nil),              // 8: forager.v1.FeedInfo
-	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
+	(Crawler_Name)(0),             // 1: forager.v1.Crawler.Name
+	(Failure_Cause)(0),            // 2: forager.v1.Failure.Cause
+	(*Feed)(nil),                  // 3: forager.v1.Feed
+	(*Crawler)(nil),               // 4: forager.v1.Crawler
+	(*Failure)(nil),               // 5: forager.v1.Failure
+	(*Host)(nil),                  // 6: forager.v1.Host
+	(*RobotsVerdict)(nil),         // 7: forager.v1.RobotsVerdict
+	(*Region)(nil),                // 8: forager.v1.Region
+	nil,                           // 9: forager.v1.Host.TimingsEntry
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*FeedInfo)(nil),              // 11: forager.v1.FeedInfo
+	(*durationpb.Duration)(nil),   // 12: google.protobuf.Duration
 }
 var file_forager_v1_feed_proto_depIdxs = []int32{
 	0,  // 0: forager.v1.Feed.state:type_name -> forager.v1.Feed.State
-	7,  // 1: forager.v1.Feed.next_poll:type_name -> google.protobuf.Timestamp
-	7,  // 2: forager.v1.Feed.last_poll:type_name -> google.protobuf.Timestamp
-	1,  // 3: forager.v1.Feed.cause:type_name -> forager.v1.Failure.Cause
-	8,  // 4: forager.v1.Feed.info:type_name -> forager.v1.FeedInfo
-	1,  // 5: forager.v1.Failure.cause:type_name -> forager.v1.Failure.Cause
-	9,  // 6: forager.v1.Host.lateness:type_name -> google.protobuf.Duration
-	9,  // 7: forager.v1.Host.gap:type_name -> google.protobuf.Duration
-	7,  // 8: forager.v1.Host.held_until:type_name -> google.protobuf.Timestamp
-	6,  // 9: forager.v1.Host.timings:type_name -> forager.v1.Host.TimingsEntry
-	9,  // 10: forager.v1.Host.TimingsEntry.value:type_name -> google.protobuf.Duration
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	10, // 1: forager.v1.Feed.next_poll:type_name -> google.protobuf.Timestamp
+	10, // 2: forager.v1.Feed.last_poll:type_name -> google.protobuf.Timestamp
+	2,  // 3: forager.v1.Feed.cause:type_name -> forager.v1.Failure.Cause
+	11, // 4: forager.v1.Feed.info:type_name -> forager.v1.FeedInfo
+	1,  // 5: forager.v1.Feed.crawler:type_name -> forager.v1.Crawler.Name
+	2,  // 6: forager.v1.Failure.cause:type_name -> forager.v1.Failure.Cause
+	12, // 7: forager.v1.Host.lateness:type_name -> google.protobuf.Duration
+	12, // 8: forager.v1.Host.gap:type_name -> google.protobuf.Duration
+	10, // 9: forager.v1.Host.held_until:type_name -> google.protobuf.Timestamp
+	9,  // 10: forager.v1.Host.timings:type_name -> forager.v1.Host.TimingsEntry
+	7,  // 11: forager.v1.Host.robots:type_name -> forager.v1.RobotsVerdict
+	1,  // 12: forager.v1.RobotsVerdict.crawler:type_name -> forager.v1.Crawler.Name
+	12, // 13: forager.v1.Host.TimingsEntry.value:type_name -> google.protobuf.Duration
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_forager_v1_feed_proto_init() }
@@ -721,13 +914,14 @@ func file_forager_v1_feed_proto_init() {
 	}
 	file_forager_v1_entry_proto_init()
 	file_forager_v1_feed_proto_msgTypes[0].OneofWrappers = []any{}
+	file_forager_v1_feed_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_forager_v1_feed_proto_rawDesc), len(file_forager_v1_feed_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   5,
+			NumEnums:      3,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -124,7 +124,7 @@ func (Subscription_State) EnumDescriptor() ([]byte, []int) {
 // SubscribeRequest is idempotent for an app, a subscriber and a URL.
 type SubscribeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A feed, or a page that names its feed.
+	// A feed, or a page that names its feed; with the kind page, the page itself.
 	Url string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	// The app's name for one of its users.
 	Subscriber string `protobuf:"bytes,2,opt,name=subscriber,proto3" json:"subscriber,omitempty"`
@@ -133,8 +133,9 @@ type SubscribeRequest struct {
 	Kind SubscribeRequest_Kind `protobuf:"varint,4,opt,name=kind,proto3,enum=forager.v1.SubscribeRequest_Kind" json:"kind,omitempty"`
 	// Replay the latest entries as entry.backfilled.
 	Backfill uint32 `protobuf:"varint,5,opt,name=backfill,proto3" json:"backfill,omitempty"`
-	FullText bool   `protobuf:"varint,6,opt,name=full_text,json=fullText,proto3" json:"full_text,omitempty"`
-	Auth     *Auth  `protobuf:"bytes,7,opt,name=auth,proto3" json:"auth,omitempty"`
+	// Follow each entry's event with entry.fulltext.
+	FullText bool  `protobuf:"varint,6,opt,name=full_text,json=fullText,proto3" json:"full_text,omitempty"`
+	Auth     *Auth `protobuf:"bytes,7,opt,name=auth,proto3" json:"auth,omitempty"`
 	// Replay every stored entry.
 	BackfillAll bool `protobuf:"varint,8,opt,name=backfill_all,json=backfillAll,proto3" json:"backfill_all,omitempty"`
 	// Replay the entries dated at or after this time.
@@ -318,9 +319,11 @@ func (x *Auth) GetHeaders() map[string]string {
 type UnsubscribeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The URL as subscribed, or the one that the feed has moved to.
-	Url           string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
-	Subscriber    string `protobuf:"bytes,2,opt,name=subscriber,proto3" json:"subscriber,omitempty"`
-	App           string `protobuf:"bytes,3,opt,name=app,proto3" json:"app,omitempty"`
+	Url        string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Subscriber string `protobuf:"bytes,2,opt,name=subscriber,proto3" json:"subscriber,omitempty"`
+	App        string `protobuf:"bytes,3,opt,name=app,proto3" json:"app,omitempty"`
+	// Both kinds unless set.
+	Kind          *SubscribeRequest_Kind `protobuf:"varint,4,opt,name=kind,proto3,enum=forager.v1.SubscribeRequest_Kind,oneof" json:"kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -376,6 +379,13 @@ func (x *UnsubscribeRequest) GetApp() string {
 	return ""
 }
 
+func (x *UnsubscribeRequest) GetKind() SubscribeRequest_Kind {
+	if x != nil && x.Kind != nil {
+		return *x.Kind
+	}
+	return SubscribeRequest_feed
+}
+
 type Subscription struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	App        string                 `protobuf:"bytes,1,opt,name=app,proto3" json:"app,omitempty"`
@@ -387,7 +397,9 @@ type Subscription struct {
 	FeedId       string                 `protobuf:"bytes,6,opt,name=feed_id,json=feedId,proto3" json:"feed_id,omitempty"`
 	Joined       *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=joined,proto3" json:"joined,omitempty"`
 	// Why it was rejected.
-	Reason        *string `protobuf:"bytes,8,opt,name=reason,proto3,oneof" json:"reason,omitempty"`
+	Reason        *string               `protobuf:"bytes,8,opt,name=reason,proto3,oneof" json:"reason,omitempty"`
+	Kind          SubscribeRequest_Kind `protobuf:"varint,9,opt,name=kind,proto3,enum=forager.v1.SubscribeRequest_Kind" json:"kind,omitempty"`
+	FullText      bool                  `protobuf:"varint,10,opt,name=full_text,json=fullText,proto3" json:"full_text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -478,6 +490,20 @@ func (x *Subscription) GetReason() string {
 	return ""
 }
 
+func (x *Subscription) GetKind() SubscribeRequest_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return SubscribeRequest_feed
+}
+
+func (x *Subscription) GetFullText() bool {
+	if x != nil {
+		return x.FullText
+	}
+	return false
+}
+
 var File_forager_v1_subscription_proto protoreflect.FileDescriptor
 
 const file_forager_v1_subscription_proto_rawDesc = "" +
@@ -508,13 +534,15 @@ const file_forager_v1_subscription_proto_rawDesc = "" +
 	"\aheaders\x18\x04 \x03(\v2\x1d.forager.v1.Auth.HeadersEntryR\aheaders\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"X\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9d\x01\n" +
 	"\x12UnsubscribeRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x1e\n" +
 	"\n" +
 	"subscriber\x18\x02 \x01(\tR\n" +
 	"subscriber\x12\x10\n" +
-	"\x03app\x18\x03 \x01(\tR\x03app\"\xd2\x02\n" +
+	"\x03app\x18\x03 \x01(\tR\x03app\x12:\n" +
+	"\x04kind\x18\x04 \x01(\x0e2!.forager.v1.SubscribeRequest.KindH\x00R\x04kind\x88\x01\x01B\a\n" +
+	"\x05_kind\"\xa6\x03\n" +
 	"\fSubscription\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12\x1e\n" +
 	"\n" +
@@ -525,7 +553,10 @@ const file_forager_v1_subscription_proto_rawDesc = "" +
 	"\x05state\x18\x05 \x01(\x0e2\x1e.forager.v1.Subscription.StateR\x05state\x12\x17\n" +
 	"\afeed_id\x18\x06 \x01(\tR\x06feedId\x122\n" +
 	"\x06joined\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x06joined\x12\x1b\n" +
-	"\x06reason\x18\b \x01(\tH\x00R\x06reason\x88\x01\x01\".\n" +
+	"\x06reason\x18\b \x01(\tH\x00R\x06reason\x88\x01\x01\x125\n" +
+	"\x04kind\x18\t \x01(\x0e2!.forager.v1.SubscribeRequest.KindR\x04kind\x12\x1b\n" +
+	"\tfull_text\x18\n" +
+	" \x01(\bR\bfullText\".\n" +
 	"\x05State\x12\v\n" +
 	"\apending\x10\x00\x12\n" +
 	"\n" +
@@ -565,13 +596,15 @@ var file_forager_v1_subscription_proto_depIdxs = []int32{
 	3, // 1: forager.v1.SubscribeRequest.auth:type_name -> forager.v1.Auth
 	7, // 2: forager.v1.SubscribeRequest.since:type_name -> google.protobuf.Timestamp
 	6, // 3: forager.v1.Auth.headers:type_name -> forager.v1.Auth.HeadersEntry
-	1, // 4: forager.v1.Subscription.state:type_name -> forager.v1.Subscription.State
-	7, // 5: forager.v1.Subscription.joined:type_name -> google.protobuf.Timestamp
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	0, // 4: forager.v1.UnsubscribeRequest.kind:type_name -> forager.v1.SubscribeRequest.Kind
+	1, // 5: forager.v1.Subscription.state:type_name -> forager.v1.Subscription.State
+	7, // 6: forager.v1.Subscription.joined:type_name -> google.protobuf.Timestamp
+	0, // 7: forager.v1.Subscription.kind:type_name -> forager.v1.SubscribeRequest.Kind
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_forager_v1_subscription_proto_init() }
@@ -579,6 +612,7 @@ func file_forager_v1_subscription_proto_init() {
 	if File_forager_v1_subscription_proto != nil {
 		return
 	}
+	file_forager_v1_subscription_proto_msgTypes[2].OneofWrappers = []any{}
 	file_forager_v1_subscription_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

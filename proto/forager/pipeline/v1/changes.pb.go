@@ -72,7 +72,7 @@ func (x EntryChange_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use EntryChange_Kind.Descriptor instead.
 func (EntryChange_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{9, 0}
+	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{10, 0}
 }
 
 type ReadLogRequest struct {
@@ -186,6 +186,7 @@ type WatchChanges struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Watches       []*Watch               `protobuf:"bytes,1,rep,name=watches,proto3" json:"watches,omitempty"`
 	Refreshes     []*Refresh             `protobuf:"bytes,2,rep,name=refreshes,proto3" json:"refreshes,omitempty"`
+	Audiences     []*Audience            `protobuf:"bytes,3,rep,name=audiences,proto3" json:"audiences,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -234,7 +235,70 @@ func (x *WatchChanges) GetRefreshes() []*Refresh {
 	return nil
 }
 
-// Watch is the whole state of the interest in a feed.
+func (x *WatchChanges) GetAudiences() []*Audience {
+	if x != nil {
+		return x.Audiences
+	}
+	return nil
+}
+
+// Audience is the apps that may find a feed or a page by searching. The first
+// follows the baseline, so the indexer has the feed by then.
+type Audience struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	FeedId string                 `protobuf:"bytes,1,opt,name=feed_id,json=feedId,proto3" json:"feed_id,omitempty"`
+	// Empty when nobody may, not even the operator.
+	Apps          []string `protobuf:"bytes,2,rep,name=apps,proto3" json:"apps,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Audience) Reset() {
+	*x = Audience{}
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Audience) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Audience) ProtoMessage() {}
+
+func (x *Audience) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Audience.ProtoReflect.Descriptor instead.
+func (*Audience) Descriptor() ([]byte, []int) {
+	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Audience) GetFeedId() string {
+	if x != nil {
+		return x.FeedId
+	}
+	return ""
+}
+
+func (x *Audience) GetApps() []string {
+	if x != nil {
+		return x.Apps
+	}
+	return nil
+}
+
+// Watch is the whole state of the interest in a feed, a page or an article.
+// One in an article ends by itself, once that has been read or has failed.
 type Watch struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	FeedId string                 `protobuf:"bytes,1,opt,name=feed_id,json=feedId,proto3" json:"feed_id,omitempty"`
@@ -251,14 +315,19 @@ type Watch struct {
 	Moved       bool   `protobuf:"varint,8,opt,name=moved,proto3" json:"moved,omitempty"`
 	Traceparent string `protobuf:"bytes,9,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
 	// When the lease of the hub that pushes it ends.
-	PushUntil     *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=push_until,json=pushUntil,proto3" json:"push_until,omitempty"`
+	PushUntil *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=push_until,json=pushUntil,proto3" json:"push_until,omitempty"`
+	Crawler   v1.Crawler_Name        `protobuf:"varint,11,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name" json:"crawler,omitempty"`
+	// The entry that an article belongs to.
+	Entry *EntryKey `protobuf:"bytes,12,opt,name=entry,proto3" json:"entry,omitempty"`
+	// A copy of an article from before this time is out of date.
+	FreshAfter    *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=fresh_after,json=freshAfter,proto3" json:"fresh_after,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Watch) Reset() {
 	*x = Watch{}
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[3]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -270,7 +339,7 @@ func (x *Watch) String() string {
 func (*Watch) ProtoMessage() {}
 
 func (x *Watch) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[3]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -283,7 +352,7 @@ func (x *Watch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Watch.ProtoReflect.Descriptor instead.
 func (*Watch) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{3}
+	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Watch) GetFeedId() string {
@@ -356,6 +425,27 @@ func (x *Watch) GetPushUntil() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Watch) GetCrawler() v1.Crawler_Name {
+	if x != nil {
+		return x.Crawler
+	}
+	return v1.Crawler_Name(0)
+}
+
+func (x *Watch) GetEntry() *EntryKey {
+	if x != nil {
+		return x.Entry
+	}
+	return nil
+}
+
+func (x *Watch) GetFreshAfter() *timestamppb.Timestamp {
+	if x != nil {
+		return x.FreshAfter
+	}
+	return nil
+}
+
 type Refresh struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	FeedIds     []string               `protobuf:"bytes,1,rep,name=feed_ids,json=feedIds,proto3" json:"feed_ids,omitempty"`
@@ -370,7 +460,7 @@ type Refresh struct {
 
 func (x *Refresh) Reset() {
 	*x = Refresh{}
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[4]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -382,7 +472,7 @@ func (x *Refresh) String() string {
 func (*Refresh) ProtoMessage() {}
 
 func (x *Refresh) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[4]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -395,7 +485,7 @@ func (x *Refresh) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refresh.ProtoReflect.Descriptor instead.
 func (*Refresh) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{4}
+	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Refresh) GetFeedIds() []string {
@@ -443,7 +533,7 @@ type StatusChanges struct {
 
 func (x *StatusChanges) Reset() {
 	*x = StatusChanges{}
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[5]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -455,7 +545,7 @@ func (x *StatusChanges) String() string {
 func (*StatusChanges) ProtoMessage() {}
 
 func (x *StatusChanges) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[5]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -468,7 +558,7 @@ func (x *StatusChanges) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusChanges.ProtoReflect.Descriptor instead.
 func (*StatusChanges) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{5}
+	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *StatusChanges) GetStatuses() []*Status {
@@ -488,15 +578,16 @@ type Status struct {
 	// Where the subscribers belong from now on.
 	MovedTo string `protobuf:"bytes,6,opt,name=moved_to,json=movedTo,proto3" json:"moved_to,omitempty"`
 	// moved_to is the feed that a page names.
-	Discovered    bool   `protobuf:"varint,7,opt,name=discovered,proto3" json:"discovered,omitempty"`
-	Traceparent   string `protobuf:"bytes,8,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
+	Discovered    bool            `protobuf:"varint,7,opt,name=discovered,proto3" json:"discovered,omitempty"`
+	Traceparent   string          `protobuf:"bytes,8,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
+	Crawler       v1.Crawler_Name `protobuf:"varint,9,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name" json:"crawler,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[6]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +599,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[6]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -521,7 +612,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{6}
+	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Status) GetFeedId() string {
@@ -580,6 +671,13 @@ func (x *Status) GetTraceparent() string {
 	return ""
 }
 
+func (x *Status) GetCrawler() v1.Crawler_Name {
+	if x != nil {
+		return x.Crawler
+	}
+	return v1.Crawler_Name(0)
+}
+
 // ContentChanges is a batch of the indexer's log.
 type ContentChanges struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -590,7 +688,7 @@ type ContentChanges struct {
 
 func (x *ContentChanges) Reset() {
 	*x = ContentChanges{}
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[7]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -602,7 +700,7 @@ func (x *ContentChanges) String() string {
 func (*ContentChanges) ProtoMessage() {}
 
 func (x *ContentChanges) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[7]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -615,7 +713,7 @@ func (x *ContentChanges) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContentChanges.ProtoReflect.Descriptor instead.
 func (*ContentChanges) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{7}
+	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ContentChanges) GetChanges() []*ContentChange {
@@ -635,15 +733,20 @@ type ContentChange struct {
 	// Set on the baseline, which is the first change of a spell of being watched, and when it changed.
 	Info *v1.FeedInfo `protobuf:"bytes,4,opt,name=info,proto3" json:"info,omitempty"`
 	// Oldest first.
-	Entries       []*EntryChange `protobuf:"bytes,5,rep,name=entries,proto3" json:"entries,omitempty"`
-	Traceparent   string         `protobuf:"bytes,6,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
+	Entries     []*EntryChange  `protobuf:"bytes,5,rep,name=entries,proto3" json:"entries,omitempty"`
+	Traceparent string          `protobuf:"bytes,6,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
+	Crawler     v1.Crawler_Name `protobuf:"varint,7,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name" json:"crawler,omitempty"`
+	// Set on an article, and on a page's first reading and real changes.
+	Page *v1.Page `protobuf:"bytes,8,opt,name=page,proto3" json:"page,omitempty"`
+	// The apps whose tags a page carries.
+	Tags          []string `protobuf:"bytes,9,rep,name=tags,proto3" json:"tags,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ContentChange) Reset() {
 	*x = ContentChange{}
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[8]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -655,7 +758,7 @@ func (x *ContentChange) String() string {
 func (*ContentChange) ProtoMessage() {}
 
 func (x *ContentChange) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[8]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -668,7 +771,7 @@ func (x *ContentChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContentChange.ProtoReflect.Descriptor instead.
 func (*ContentChange) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{8}
+	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ContentChange) GetFeedId() string {
@@ -713,18 +816,40 @@ func (x *ContentChange) GetTraceparent() string {
 	return ""
 }
 
+func (x *ContentChange) GetCrawler() v1.Crawler_Name {
+	if x != nil {
+		return x.Crawler
+	}
+	return v1.Crawler_Name(0)
+}
+
+func (x *ContentChange) GetPage() *v1.Page {
+	if x != nil {
+		return x.Page
+	}
+	return nil
+}
+
+func (x *ContentChange) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
 type EntryChange struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Kind          EntryChange_Kind       `protobuf:"varint,1,opt,name=kind,proto3,enum=forager.pipeline.v1.EntryChange_Kind" json:"kind,omitempty"`
 	Revision      uint32                 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
 	Entry         *v1.Entry              `protobuf:"bytes,3,opt,name=entry,proto3" json:"entry,omitempty"`
+	Identity      uint64                 `protobuf:"fixed64,4,opt,name=identity,proto3" json:"identity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *EntryChange) Reset() {
 	*x = EntryChange{}
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[9]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -736,7 +861,7 @@ func (x *EntryChange) String() string {
 func (*EntryChange) ProtoMessage() {}
 
 func (x *EntryChange) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[9]
+	mi := &file_forager_pipeline_v1_changes_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -749,7 +874,7 @@ func (x *EntryChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EntryChange.ProtoReflect.Descriptor instead.
 func (*EntryChange) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{9}
+	return file_forager_pipeline_v1_changes_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *EntryChange) GetKind() EntryChange_Kind {
@@ -773,20 +898,31 @@ func (x *EntryChange) GetEntry() *v1.Entry {
 	return nil
 }
 
+func (x *EntryChange) GetIdentity() uint64 {
+	if x != nil {
+		return x.Identity
+	}
+	return 0
+}
+
 var File_forager_pipeline_v1_changes_proto protoreflect.FileDescriptor
 
 const file_forager_pipeline_v1_changes_proto_rawDesc = "" +
 	"\n" +
-	"!forager/pipeline/v1/changes.proto\x12\x13forager.pipeline.v1\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/feed.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1fgoogle/protobuf/timestamp.proto\">\n" +
+	"!forager/pipeline/v1/changes.proto\x12\x13forager.pipeline.v1\x1a\x1dforager/pipeline/v1/job.proto\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/feed.proto\x1a\x15forager/v1/page.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1fgoogle/protobuf/timestamp.proto\">\n" +
 	"\x0eReadLogRequest\x12\x16\n" +
 	"\x06reader\x18\x01 \x01(\tR\x06reader\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\x03R\x05after\"E\n" +
 	"\x0fReadLogResponse\x12\x18\n" +
 	"\abatches\x18\x01 \x03(\fR\abatches\x12\x18\n" +
-	"\athrough\x18\x02 \x01(\x03R\athrough\"\x80\x01\n" +
+	"\athrough\x18\x02 \x01(\x03R\athrough\"\xbd\x01\n" +
 	"\fWatchChanges\x124\n" +
 	"\awatches\x18\x01 \x03(\v2\x1a.forager.pipeline.v1.WatchR\awatches\x12:\n" +
-	"\trefreshes\x18\x02 \x03(\v2\x1c.forager.pipeline.v1.RefreshR\trefreshes\"\xe2\x02\n" +
+	"\trefreshes\x18\x02 \x03(\v2\x1c.forager.pipeline.v1.RefreshR\trefreshes\x12;\n" +
+	"\taudiences\x18\x03 \x03(\v2\x1d.forager.pipeline.v1.AudienceR\taudiences\"7\n" +
+	"\bAudience\x12\x17\n" +
+	"\afeed_id\x18\x01 \x01(\tR\x06feedId\x12\x12\n" +
+	"\x04apps\x18\x02 \x03(\tR\x04apps\"\x88\x04\n" +
 	"\x05Watch\x12\x17\n" +
 	"\afeed_id\x18\x01 \x01(\tR\x06feedId\x12 \n" +
 	"\vsubscribers\x18\x02 \x01(\rR\vsubscribers\x12?\n" +
@@ -801,7 +937,11 @@ const file_forager_pipeline_v1_changes_proto_rawDesc = "" +
 	"\vtraceparent\x18\t \x01(\tR\vtraceparent\x129\n" +
 	"\n" +
 	"push_until\x18\n" +
-	" \x01(\v2\x1a.google.protobuf.TimestampR\tpushUntil\"\x9e\x01\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampR\tpushUntil\x122\n" +
+	"\acrawler\x18\v \x01(\x0e2\x18.forager.v1.Crawler.NameR\acrawler\x123\n" +
+	"\x05entry\x18\f \x01(\v2\x1d.forager.pipeline.v1.EntryKeyR\x05entry\x12;\n" +
+	"\vfresh_after\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"freshAfter\"\x9e\x01\n" +
 	"\aRefresh\x12\x19\n" +
 	"\bfeed_ids\x18\x01 \x03(\tR\afeedIds\x12\x10\n" +
 	"\x03all\x18\x02 \x01(\bR\x03all\x120\n" +
@@ -809,7 +949,7 @@ const file_forager_pipeline_v1_changes_proto_rawDesc = "" +
 	"\vtraceparent\x18\x04 \x01(\tR\vtraceparent\x12\x12\n" +
 	"\x04ping\x18\x05 \x01(\bR\x04ping\"H\n" +
 	"\rStatusChanges\x127\n" +
-	"\bstatuses\x18\x01 \x03(\v2\x1b.forager.pipeline.v1.StatusR\bstatuses\"\xd2\x02\n" +
+	"\bstatuses\x18\x01 \x03(\v2\x1b.forager.pipeline.v1.StatusR\bstatuses\"\x86\x03\n" +
 	"\x06Status\x12\x17\n" +
 	"\afeed_id\x18\x01 \x01(\tR\x06feedId\x12?\n" +
 	"\rwatched_since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\fwatchedSince\x124\n" +
@@ -820,20 +960,25 @@ const file_forager_pipeline_v1_changes_proto_rawDesc = "" +
 	"\n" +
 	"discovered\x18\a \x01(\bR\n" +
 	"discovered\x12 \n" +
-	"\vtraceparent\x18\b \x01(\tR\vtraceparent\"N\n" +
+	"\vtraceparent\x18\b \x01(\tR\vtraceparent\x122\n" +
+	"\acrawler\x18\t \x01(\x0e2\x18.forager.v1.Crawler.NameR\acrawler\"N\n" +
 	"\x0eContentChanges\x12<\n" +
-	"\achanges\x18\x01 \x03(\v2\".forager.pipeline.v1.ContentChangeR\achanges\"\x8d\x02\n" +
+	"\achanges\x18\x01 \x03(\v2\".forager.pipeline.v1.ContentChangeR\achanges\"\xfb\x02\n" +
 	"\rContentChange\x12\x17\n" +
 	"\afeed_id\x18\x01 \x01(\tR\x06feedId\x12?\n" +
 	"\rwatched_since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\fwatchedSince\x12\x1a\n" +
 	"\brevision\x18\x03 \x01(\x03R\brevision\x12(\n" +
 	"\x04info\x18\x04 \x01(\v2\x14.forager.v1.FeedInfoR\x04info\x12:\n" +
 	"\aentries\x18\x05 \x03(\v2 .forager.pipeline.v1.EntryChangeR\aentries\x12 \n" +
-	"\vtraceparent\x18\x06 \x01(\tR\vtraceparent\"\xbf\x01\n" +
+	"\vtraceparent\x18\x06 \x01(\tR\vtraceparent\x122\n" +
+	"\acrawler\x18\a \x01(\x0e2\x18.forager.v1.Crawler.NameR\acrawler\x12$\n" +
+	"\x04page\x18\b \x01(\v2\x10.forager.v1.PageR\x04page\x12\x12\n" +
+	"\x04tags\x18\t \x03(\tR\x04tags\"\xdb\x01\n" +
 	"\vEntryChange\x129\n" +
 	"\x04kind\x18\x01 \x01(\x0e2%.forager.pipeline.v1.EntryChange.KindR\x04kind\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\rR\brevision\x12'\n" +
-	"\x05entry\x18\x03 \x01(\v2\x11.forager.v1.EntryR\x05entry\"0\n" +
+	"\x05entry\x18\x03 \x01(\v2\x11.forager.v1.EntryR\x05entry\x12\x1a\n" +
+	"\bidentity\x18\x04 \x01(\x06R\bidentity\"0\n" +
 	"\x04Kind\x12\v\n" +
 	"\acreated\x10\x00\x12\v\n" +
 	"\aupdated\x10\x01\x12\x0e\n" +
@@ -854,49 +999,60 @@ func file_forager_pipeline_v1_changes_proto_rawDescGZIP() []byte {
 }
 
 var file_forager_pipeline_v1_changes_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_forager_pipeline_v1_changes_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_forager_pipeline_v1_changes_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_forager_pipeline_v1_changes_proto_goTypes = []any{
 	(EntryChange_Kind)(0),         // 0: forager.pipeline.v1.EntryChange.Kind
 	(*ReadLogRequest)(nil),        // 1: forager.pipeline.v1.ReadLogRequest
 	(*ReadLogResponse)(nil),       // 2: forager.pipeline.v1.ReadLogResponse
 	(*WatchChanges)(nil),          // 3: forager.pipeline.v1.WatchChanges
-	(*Watch)(nil),                 // 4: forager.pipeline.v1.Watch
-	(*Refresh)(nil),               // 5: forager.pipeline.v1.Refresh
-	(*StatusChanges)(nil),         // 6: forager.pipeline.v1.StatusChanges
-	(*Status)(nil),                // 7: forager.pipeline.v1.Status
-	(*ContentChanges)(nil),        // 8: forager.pipeline.v1.ContentChanges
-	(*ContentChange)(nil),         // 9: forager.pipeline.v1.ContentChange
-	(*EntryChange)(nil),           // 10: forager.pipeline.v1.EntryChange
-	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
-	(*v1.Auth)(nil),               // 12: forager.v1.Auth
-	(v1.Feed_State)(0),            // 13: forager.v1.Feed.State
-	(*v1.Failure)(nil),            // 14: forager.v1.Failure
-	(*v1.FeedInfo)(nil),           // 15: forager.v1.FeedInfo
-	(*v1.Entry)(nil),              // 16: forager.v1.Entry
+	(*Audience)(nil),              // 4: forager.pipeline.v1.Audience
+	(*Watch)(nil),                 // 5: forager.pipeline.v1.Watch
+	(*Refresh)(nil),               // 6: forager.pipeline.v1.Refresh
+	(*StatusChanges)(nil),         // 7: forager.pipeline.v1.StatusChanges
+	(*Status)(nil),                // 8: forager.pipeline.v1.Status
+	(*ContentChanges)(nil),        // 9: forager.pipeline.v1.ContentChanges
+	(*ContentChange)(nil),         // 10: forager.pipeline.v1.ContentChange
+	(*EntryChange)(nil),           // 11: forager.pipeline.v1.EntryChange
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*v1.Auth)(nil),               // 13: forager.v1.Auth
+	(v1.Crawler_Name)(0),          // 14: forager.v1.Crawler.Name
+	(*EntryKey)(nil),              // 15: forager.pipeline.v1.EntryKey
+	(v1.Feed_State)(0),            // 16: forager.v1.Feed.State
+	(*v1.Failure)(nil),            // 17: forager.v1.Failure
+	(*v1.FeedInfo)(nil),           // 18: forager.v1.FeedInfo
+	(*v1.Page)(nil),               // 19: forager.v1.Page
+	(*v1.Entry)(nil),              // 20: forager.v1.Entry
 }
 var file_forager_pipeline_v1_changes_proto_depIdxs = []int32{
-	4,  // 0: forager.pipeline.v1.WatchChanges.watches:type_name -> forager.pipeline.v1.Watch
-	5,  // 1: forager.pipeline.v1.WatchChanges.refreshes:type_name -> forager.pipeline.v1.Refresh
-	11, // 2: forager.pipeline.v1.Watch.watched_since:type_name -> google.protobuf.Timestamp
-	12, // 3: forager.pipeline.v1.Watch.auth:type_name -> forager.v1.Auth
-	11, // 4: forager.pipeline.v1.Watch.push_until:type_name -> google.protobuf.Timestamp
-	11, // 5: forager.pipeline.v1.Refresh.asked:type_name -> google.protobuf.Timestamp
-	7,  // 6: forager.pipeline.v1.StatusChanges.statuses:type_name -> forager.pipeline.v1.Status
-	11, // 7: forager.pipeline.v1.Status.watched_since:type_name -> google.protobuf.Timestamp
-	11, // 8: forager.pipeline.v1.Status.changed:type_name -> google.protobuf.Timestamp
-	13, // 9: forager.pipeline.v1.Status.state:type_name -> forager.v1.Feed.State
-	14, // 10: forager.pipeline.v1.Status.failure:type_name -> forager.v1.Failure
-	9,  // 11: forager.pipeline.v1.ContentChanges.changes:type_name -> forager.pipeline.v1.ContentChange
-	11, // 12: forager.pipeline.v1.ContentChange.watched_since:type_name -> google.protobuf.Timestamp
-	15, // 13: forager.pipeline.v1.ContentChange.info:type_name -> forager.v1.FeedInfo
-	10, // 14: forager.pipeline.v1.ContentChange.entries:type_name -> forager.pipeline.v1.EntryChange
-	0,  // 15: forager.pipeline.v1.EntryChange.kind:type_name -> forager.pipeline.v1.EntryChange.Kind
-	16, // 16: forager.pipeline.v1.EntryChange.entry:type_name -> forager.v1.Entry
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	5,  // 0: forager.pipeline.v1.WatchChanges.watches:type_name -> forager.pipeline.v1.Watch
+	6,  // 1: forager.pipeline.v1.WatchChanges.refreshes:type_name -> forager.pipeline.v1.Refresh
+	4,  // 2: forager.pipeline.v1.WatchChanges.audiences:type_name -> forager.pipeline.v1.Audience
+	12, // 3: forager.pipeline.v1.Watch.watched_since:type_name -> google.protobuf.Timestamp
+	13, // 4: forager.pipeline.v1.Watch.auth:type_name -> forager.v1.Auth
+	12, // 5: forager.pipeline.v1.Watch.push_until:type_name -> google.protobuf.Timestamp
+	14, // 6: forager.pipeline.v1.Watch.crawler:type_name -> forager.v1.Crawler.Name
+	15, // 7: forager.pipeline.v1.Watch.entry:type_name -> forager.pipeline.v1.EntryKey
+	12, // 8: forager.pipeline.v1.Watch.fresh_after:type_name -> google.protobuf.Timestamp
+	12, // 9: forager.pipeline.v1.Refresh.asked:type_name -> google.protobuf.Timestamp
+	8,  // 10: forager.pipeline.v1.StatusChanges.statuses:type_name -> forager.pipeline.v1.Status
+	12, // 11: forager.pipeline.v1.Status.watched_since:type_name -> google.protobuf.Timestamp
+	12, // 12: forager.pipeline.v1.Status.changed:type_name -> google.protobuf.Timestamp
+	16, // 13: forager.pipeline.v1.Status.state:type_name -> forager.v1.Feed.State
+	17, // 14: forager.pipeline.v1.Status.failure:type_name -> forager.v1.Failure
+	14, // 15: forager.pipeline.v1.Status.crawler:type_name -> forager.v1.Crawler.Name
+	10, // 16: forager.pipeline.v1.ContentChanges.changes:type_name -> forager.pipeline.v1.ContentChange
+	12, // 17: forager.pipeline.v1.ContentChange.watched_since:type_name -> google.protobuf.Timestamp
+	18, // 18: forager.pipeline.v1.ContentChange.info:type_name -> forager.v1.FeedInfo
+	11, // 19: forager.pipeline.v1.ContentChange.entries:type_name -> forager.pipeline.v1.EntryChange
+	14, // 20: forager.pipeline.v1.ContentChange.crawler:type_name -> forager.v1.Crawler.Name
+	19, // 21: forager.pipeline.v1.ContentChange.page:type_name -> forager.v1.Page
+	0,  // 22: forager.pipeline.v1.EntryChange.kind:type_name -> forager.pipeline.v1.EntryChange.Kind
+	20, // 23: forager.pipeline.v1.EntryChange.entry:type_name -> forager.v1.Entry
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_forager_pipeline_v1_changes_proto_init() }
@@ -904,13 +1060,14 @@ func file_forager_pipeline_v1_changes_proto_init() {
 	if File_forager_pipeline_v1_changes_proto != nil {
 		return
 	}
+	file_forager_pipeline_v1_job_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_forager_pipeline_v1_changes_proto_rawDesc), len(file_forager_pipeline_v1_changes_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

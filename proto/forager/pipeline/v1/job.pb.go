@@ -93,7 +93,7 @@ func (x Outcome_Result) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Outcome_Result.Descriptor instead.
 func (Outcome_Result) EnumDescriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{5, 0}
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{6, 0}
 }
 
 // Job is a few of one host's due feeds.
@@ -308,7 +308,10 @@ type Ticket struct {
 	// The task only checks that its URL is a feed that this one may move to.
 	Probe bool `protobuf:"varint,7,opt,name=probe,proto3" json:"probe,omitempty"`
 	// The latest ping that this task answers.
-	Ping          *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=ping,proto3" json:"ping,omitempty"`
+	Ping    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=ping,proto3" json:"ping,omitempty"`
+	Crawler v1.Crawler_Name        `protobuf:"varint,9,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name" json:"crawler,omitempty"`
+	// The entry that an article belongs to.
+	Entry         *EntryKey `protobuf:"bytes,10,opt,name=entry,proto3" json:"entry,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -399,6 +402,73 @@ func (x *Ticket) GetPing() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Ticket) GetCrawler() v1.Crawler_Name {
+	if x != nil {
+		return x.Crawler
+	}
+	return v1.Crawler_Name(0)
+}
+
+func (x *Ticket) GetEntry() *EntryKey {
+	if x != nil {
+		return x.Entry
+	}
+	return nil
+}
+
+// EntryKey is how the indexer finds an entry.
+type EntryKey struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	FeedId        string                 `protobuf:"bytes,1,opt,name=feed_id,json=feedId,proto3" json:"feed_id,omitempty"`
+	Identity      uint64                 `protobuf:"fixed64,2,opt,name=identity,proto3" json:"identity,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EntryKey) Reset() {
+	*x = EntryKey{}
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EntryKey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EntryKey) ProtoMessage() {}
+
+func (x *EntryKey) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EntryKey.ProtoReflect.Descriptor instead.
+func (*EntryKey) Descriptor() ([]byte, []int) {
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *EntryKey) GetFeedId() string {
+	if x != nil {
+		return x.FeedId
+	}
+	return ""
+}
+
+func (x *EntryKey) GetIdentity() uint64 {
+	if x != nil {
+		return x.Identity
+	}
+	return 0
+}
+
 // Validators describe the last document that the indexer committed.
 type Validators struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -418,7 +488,7 @@ type Validators struct {
 
 func (x *Validators) Reset() {
 	*x = Validators{}
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[3]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -430,7 +500,7 @@ func (x *Validators) String() string {
 func (*Validators) ProtoMessage() {}
 
 func (x *Validators) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[3]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -443,7 +513,7 @@ func (x *Validators) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Validators.ProtoReflect.Descriptor instead.
 func (*Validators) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{3}
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Validators) GetUrl() string {
@@ -504,7 +574,7 @@ type Outcomes struct {
 
 func (x *Outcomes) Reset() {
 	*x = Outcomes{}
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[4]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -516,7 +586,7 @@ func (x *Outcomes) String() string {
 func (*Outcomes) ProtoMessage() {}
 
 func (x *Outcomes) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[4]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -529,7 +599,7 @@ func (x *Outcomes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcomes.ProtoReflect.Descriptor instead.
 func (*Outcomes) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{4}
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Outcomes) GetOutcomes() []*Outcome {
@@ -562,14 +632,16 @@ type Outcome struct {
 	// Last-Modified lies in the future, so a 304 proves nothing.
 	DoubtfulValidators bool `protobuf:"varint,12,opt,name=doubtful_validators,json=doubtfulValidators,proto3" json:"doubtful_validators,omitempty"`
 	// Set by the indexer.
-	Arrivals      *Arrivals `protobuf:"bytes,13,opt,name=arrivals,proto3" json:"arrivals,omitempty"`
+	Arrivals *Arrivals `protobuf:"bytes,13,opt,name=arrivals,proto3" json:"arrivals,omitempty"`
+	// Unset after a push.
+	Attempt       *Attempt `protobuf:"bytes,14,opt,name=attempt,proto3" json:"attempt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[5]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -581,7 +653,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[5]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -594,7 +666,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{5}
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Outcome) GetTicket() *Ticket {
@@ -688,6 +760,93 @@ func (x *Outcome) GetArrivals() *Arrivals {
 	return nil
 }
 
+func (x *Outcome) GetAttempt() *Attempt {
+	if x != nil {
+		return x.Attempt
+	}
+	return nil
+}
+
+// Attempt is how a fetch went, for people to look at.
+type Attempt struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Region string                 `protobuf:"bytes,1,opt,name=region,proto3" json:"region,omitempty"`
+	// The HTTP status at the end of any redirects; 0 if there was no answer.
+	Status uint32 `protobuf:"varint,2,opt,name=status,proto3" json:"status,omitempty"`
+	// From request to last byte, as the fetcher that asked the site saw it.
+	Milliseconds uint32 `protobuf:"varint,3,opt,name=milliseconds,proto3" json:"milliseconds,omitempty"`
+	// Of the body as it came.
+	Bytes         uint64 `protobuf:"varint,4,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	Cached        bool   `protobuf:"varint,5,opt,name=cached,proto3" json:"cached,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Attempt) Reset() {
+	*x = Attempt{}
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Attempt) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Attempt) ProtoMessage() {}
+
+func (x *Attempt) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Attempt.ProtoReflect.Descriptor instead.
+func (*Attempt) Descriptor() ([]byte, []int) {
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Attempt) GetRegion() string {
+	if x != nil {
+		return x.Region
+	}
+	return ""
+}
+
+func (x *Attempt) GetStatus() uint32 {
+	if x != nil {
+		return x.Status
+	}
+	return 0
+}
+
+func (x *Attempt) GetMilliseconds() uint32 {
+	if x != nil {
+		return x.Milliseconds
+	}
+	return 0
+}
+
+func (x *Attempt) GetBytes() uint64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
+func (x *Attempt) GetCached() bool {
+	if x != nil {
+		return x.Cached
+	}
+	return false
+}
+
 // Pace is what a fetcher learned about the job's host.
 type Pace struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -707,7 +866,7 @@ type Pace struct {
 
 func (x *Pace) Reset() {
 	*x = Pace{}
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[6]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -719,7 +878,7 @@ func (x *Pace) String() string {
 func (*Pace) ProtoMessage() {}
 
 func (x *Pace) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[6]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -732,7 +891,7 @@ func (x *Pace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pace.ProtoReflect.Descriptor instead.
 func (*Pace) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{6}
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Pace) GetReady() *timestamppb.Timestamp {
@@ -790,7 +949,7 @@ type Hints struct {
 
 func (x *Hints) Reset() {
 	*x = Hints{}
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[7]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -802,7 +961,7 @@ func (x *Hints) String() string {
 func (*Hints) ProtoMessage() {}
 
 func (x *Hints) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[7]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -815,7 +974,7 @@ func (x *Hints) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hints.ProtoReflect.Descriptor instead.
 func (*Hints) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{7}
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Hints) GetTtl() *durationpb.Duration {
@@ -859,7 +1018,7 @@ type Arrivals struct {
 
 func (x *Arrivals) Reset() {
 	*x = Arrivals{}
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[8]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -871,7 +1030,7 @@ func (x *Arrivals) String() string {
 func (*Arrivals) ProtoMessage() {}
 
 func (x *Arrivals) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[8]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -884,7 +1043,7 @@ func (x *Arrivals) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Arrivals.ProtoReflect.Descriptor instead.
 func (*Arrivals) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{8}
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Arrivals) GetDates() []*timestamppb.Timestamp {
@@ -908,7 +1067,7 @@ func (x *Arrivals) GetBacklog() uint32 {
 	return 0
 }
 
-// Document is a parsed feed on its way to the indexer.
+// Document is a parsed feed or page on its way to the indexer.
 type Document struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Passed on to the scheduler once the document is committed.
@@ -917,14 +1076,17 @@ type Document struct {
 	Items    []*Document_Item `protobuf:"bytes,3,rep,name=items,proto3" json:"items,omitempty"`
 	Warnings []string         `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// Cut off or pushed, so an absent entry may still be in the feed.
-	Partial       bool `protobuf:"varint,5,opt,name=partial,proto3" json:"partial,omitempty"`
+	Partial bool     `protobuf:"varint,5,opt,name=partial,proto3" json:"partial,omitempty"`
+	Page    *v1.Page `protobuf:"bytes,6,opt,name=page,proto3" json:"page,omitempty"`
+	// The apps whose tags the page carries.
+	Tags          []string `protobuf:"bytes,7,rep,name=tags,proto3" json:"tags,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Document) Reset() {
 	*x = Document{}
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[9]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -936,7 +1098,7 @@ func (x *Document) String() string {
 func (*Document) ProtoMessage() {}
 
 func (x *Document) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[9]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -949,7 +1111,7 @@ func (x *Document) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Document.ProtoReflect.Descriptor instead.
 func (*Document) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{9}
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Document) GetOutcome() *Outcome {
@@ -987,6 +1149,20 @@ func (x *Document) GetPartial() bool {
 	return false
 }
 
+func (x *Document) GetPage() *v1.Page {
+	if x != nil {
+		return x.Page
+	}
+	return nil
+}
+
+func (x *Document) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
 // DocumentPart is a slice of an encoded Document that fits in a message.
 type DocumentPart struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1000,7 +1176,7 @@ type DocumentPart struct {
 
 func (x *DocumentPart) Reset() {
 	*x = DocumentPart{}
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[10]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1012,7 +1188,7 @@ func (x *DocumentPart) String() string {
 func (*DocumentPart) ProtoMessage() {}
 
 func (x *DocumentPart) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[10]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1025,7 +1201,7 @@ func (x *DocumentPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DocumentPart.ProtoReflect.Descriptor instead.
 func (*DocumentPart) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{10}
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *DocumentPart) GetDocumentId() uint64 {
@@ -1074,7 +1250,7 @@ type Announcement struct {
 
 func (x *Announcement) Reset() {
 	*x = Announcement{}
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[11]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1086,7 +1262,7 @@ func (x *Announcement) String() string {
 func (*Announcement) ProtoMessage() {}
 
 func (x *Announcement) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[11]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1099,7 +1275,7 @@ func (x *Announcement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Announcement.ProtoReflect.Descriptor instead.
 func (*Announcement) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{11}
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Announcement) GetFetcher() string {
@@ -1155,7 +1331,7 @@ type Document_Item struct {
 
 func (x *Document_Item) Reset() {
 	*x = Document_Item{}
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[12]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1167,7 +1343,7 @@ func (x *Document_Item) String() string {
 func (*Document_Item) ProtoMessage() {}
 
 func (x *Document_Item) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_job_proto_msgTypes[12]
+	mi := &file_forager_pipeline_v1_job_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1180,7 +1356,7 @@ func (x *Document_Item) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Document_Item.ProtoReflect.Descriptor instead.
 func (*Document_Item) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{9, 0}
+	return file_forager_pipeline_v1_job_proto_rawDescGZIP(), []int{11, 0}
 }
 
 func (x *Document_Item) GetFingerprint() uint64 {
@@ -1201,7 +1377,7 @@ var File_forager_pipeline_v1_job_proto protoreflect.FileDescriptor
 
 const file_forager_pipeline_v1_job_proto_rawDesc = "" +
 	"\n" +
-	"\x1dforager/pipeline/v1/job.proto\x12\x13forager.pipeline.v1\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/feed.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbc\x02\n" +
+	"\x1dforager/pipeline/v1/job.proto\x12\x13forager.pipeline.v1\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/feed.proto\x1a\x15forager/v1/page.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbc\x02\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x122\n" +
@@ -1221,7 +1397,7 @@ const file_forager_pipeline_v1_job_proto_rawDesc = "" +
 	"\vfresh_after\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"freshAfter\x12\x1a\n" +
 	"\bdiscover\x18\a \x01(\bR\bdiscover\x12,\n" +
-	"\x05state\x18\b \x01(\x0e2\x16.forager.v1.Feed.StateR\x05state\"\xab\x02\n" +
+	"\x05state\x18\b \x01(\x0e2\x16.forager.v1.Feed.StateR\x05state\"\x94\x03\n" +
 	"\x06Ticket\x12\x17\n" +
 	"\afeed_id\x18\x01 \x01(\tR\x06feedId\x12?\n" +
 	"\rwatched_since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\fwatchedSince\x12\x15\n" +
@@ -1230,7 +1406,13 @@ const file_forager_pipeline_v1_job_proto_rawDesc = "" +
 	"\arefresh\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\arefresh\x12 \n" +
 	"\vtraceparent\x18\x06 \x01(\tR\vtraceparent\x12\x14\n" +
 	"\x05probe\x18\a \x01(\bR\x05probe\x12.\n" +
-	"\x04ping\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x04ping\"\xd3\x01\n" +
+	"\x04ping\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x04ping\x122\n" +
+	"\acrawler\x18\t \x01(\x0e2\x18.forager.v1.Crawler.NameR\acrawler\x123\n" +
+	"\x05entry\x18\n" +
+	" \x01(\v2\x1d.forager.pipeline.v1.EntryKeyR\x05entry\"?\n" +
+	"\bEntryKey\x12\x17\n" +
+	"\afeed_id\x18\x01 \x01(\tR\x06feedId\x12\x1a\n" +
+	"\bidentity\x18\x02 \x01(\x06R\bidentity\"\xd3\x01\n" +
 	"\n" +
 	"Validators\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x12\n" +
@@ -1243,7 +1425,7 @@ const file_forager_pipeline_v1_job_proto_rawDesc = "" +
 	"\n" +
 	"body_bytes\x18\a \x01(\x04R\tbodyBytes\"D\n" +
 	"\bOutcomes\x128\n" +
-	"\boutcomes\x18\x01 \x03(\v2\x1c.forager.pipeline.v1.OutcomeR\boutcomes\"\xa2\x06\n" +
+	"\boutcomes\x18\x01 \x03(\v2\x1c.forager.pipeline.v1.OutcomeR\boutcomes\"\xda\x06\n" +
 	"\aOutcome\x123\n" +
 	"\x06ticket\x18\x01 \x01(\v2\x1b.forager.pipeline.v1.TicketR\x06ticket\x12;\n" +
 	"\x06result\x18\x02 \x01(\x0e2#.forager.pipeline.v1.Outcome.ResultR\x06result\x124\n" +
@@ -1261,7 +1443,8 @@ const file_forager_pipeline_v1_job_proto_rawDesc = "" +
 	"\n" +
 	"not_before\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\tnotBefore\x12/\n" +
 	"\x13doubtful_validators\x18\f \x01(\bR\x12doubtfulValidators\x129\n" +
-	"\barrivals\x18\r \x01(\v2\x1d.forager.pipeline.v1.ArrivalsR\barrivals\"s\n" +
+	"\barrivals\x18\r \x01(\v2\x1d.forager.pipeline.v1.ArrivalsR\barrivals\x126\n" +
+	"\aattempt\x18\x0e \x01(\v2\x1c.forager.pipeline.v1.AttemptR\aattempt\"s\n" +
 	"\x06Result\x12\x0f\n" +
 	"\vunspecified\x10\x00\x12\r\n" +
 	"\tunchanged\x10\x01\x12\b\n" +
@@ -1273,7 +1456,13 @@ const file_forager_pipeline_v1_job_proto_rawDesc = "" +
 	"\x06resend\x10\x05\x12\f\n" +
 	"\bverified\x10\x06\x12\n" +
 	"\n" +
-	"\x06pushed\x10\a\"\xee\x01\n" +
+	"\x06pushed\x10\a\"\x8b\x01\n" +
+	"\aAttempt\x12\x16\n" +
+	"\x06region\x18\x01 \x01(\tR\x06region\x12\x16\n" +
+	"\x06status\x18\x02 \x01(\rR\x06status\x12\"\n" +
+	"\fmilliseconds\x18\x03 \x01(\rR\fmilliseconds\x12\x14\n" +
+	"\x05bytes\x18\x04 \x01(\x04R\x05bytes\x12\x16\n" +
+	"\x06cached\x18\x05 \x01(\bR\x06cached\"\xee\x01\n" +
 	"\x04Pace\x120\n" +
 	"\x05ready\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05ready\x12+\n" +
 	"\x03gap\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03gap\x12\x1c\n" +
@@ -1291,13 +1480,15 @@ const file_forager_pipeline_v1_job_proto_rawDesc = "" +
 	"\bArrivals\x120\n" +
 	"\x05dates\x18\x01 \x03(\v2\x1a.google.protobuf.TimestampR\x05dates\x12\x18\n" +
 	"\aundated\x18\x02 \x01(\rR\aundated\x12\x18\n" +
-	"\abacklog\x18\x03 \x01(\rR\abacklog\"\xaf\x02\n" +
+	"\abacklog\x18\x03 \x01(\rR\abacklog\"\xe9\x02\n" +
 	"\bDocument\x126\n" +
 	"\aoutcome\x18\x01 \x01(\v2\x1c.forager.pipeline.v1.OutcomeR\aoutcome\x12(\n" +
 	"\x04info\x18\x02 \x01(\v2\x14.forager.v1.FeedInfoR\x04info\x128\n" +
 	"\x05items\x18\x03 \x03(\v2\".forager.pipeline.v1.Document.ItemR\x05items\x12\x1a\n" +
 	"\bwarnings\x18\x04 \x03(\tR\bwarnings\x12\x18\n" +
-	"\apartial\x18\x05 \x01(\bR\apartial\x1aQ\n" +
+	"\apartial\x18\x05 \x01(\bR\apartial\x12$\n" +
+	"\x04page\x18\x06 \x01(\v2\x10.forager.v1.PageR\x04page\x12\x12\n" +
+	"\x04tags\x18\a \x03(\tR\x04tags\x1aQ\n" +
 	"\x04Item\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\x06R\vfingerprint\x12'\n" +
 	"\x05entry\x18\x02 \x01(\v2\x11.forager.v1.EntryR\x05entry\"o\n" +
@@ -1329,70 +1520,78 @@ func file_forager_pipeline_v1_job_proto_rawDescGZIP() []byte {
 }
 
 var file_forager_pipeline_v1_job_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_forager_pipeline_v1_job_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_forager_pipeline_v1_job_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_forager_pipeline_v1_job_proto_goTypes = []any{
 	(Outcome_Result)(0),           // 0: forager.pipeline.v1.Outcome.Result
 	(*Job)(nil),                   // 1: forager.pipeline.v1.Job
 	(*Task)(nil),                  // 2: forager.pipeline.v1.Task
 	(*Ticket)(nil),                // 3: forager.pipeline.v1.Ticket
-	(*Validators)(nil),            // 4: forager.pipeline.v1.Validators
-	(*Outcomes)(nil),              // 5: forager.pipeline.v1.Outcomes
-	(*Outcome)(nil),               // 6: forager.pipeline.v1.Outcome
-	(*Pace)(nil),                  // 7: forager.pipeline.v1.Pace
-	(*Hints)(nil),                 // 8: forager.pipeline.v1.Hints
-	(*Arrivals)(nil),              // 9: forager.pipeline.v1.Arrivals
-	(*Document)(nil),              // 10: forager.pipeline.v1.Document
-	(*DocumentPart)(nil),          // 11: forager.pipeline.v1.DocumentPart
-	(*Announcement)(nil),          // 12: forager.pipeline.v1.Announcement
-	(*Document_Item)(nil),         // 13: forager.pipeline.v1.Document.Item
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 15: google.protobuf.Duration
-	(*v1.Auth)(nil),               // 16: forager.v1.Auth
-	(v1.Feed_State)(0),            // 17: forager.v1.Feed.State
-	(*v1.Failure)(nil),            // 18: forager.v1.Failure
-	(*v1.FeedInfo)(nil),           // 19: forager.v1.FeedInfo
-	(*v1.Entry)(nil),              // 20: forager.v1.Entry
+	(*EntryKey)(nil),              // 4: forager.pipeline.v1.EntryKey
+	(*Validators)(nil),            // 5: forager.pipeline.v1.Validators
+	(*Outcomes)(nil),              // 6: forager.pipeline.v1.Outcomes
+	(*Outcome)(nil),               // 7: forager.pipeline.v1.Outcome
+	(*Attempt)(nil),               // 8: forager.pipeline.v1.Attempt
+	(*Pace)(nil),                  // 9: forager.pipeline.v1.Pace
+	(*Hints)(nil),                 // 10: forager.pipeline.v1.Hints
+	(*Arrivals)(nil),              // 11: forager.pipeline.v1.Arrivals
+	(*Document)(nil),              // 12: forager.pipeline.v1.Document
+	(*DocumentPart)(nil),          // 13: forager.pipeline.v1.DocumentPart
+	(*Announcement)(nil),          // 14: forager.pipeline.v1.Announcement
+	(*Document_Item)(nil),         // 15: forager.pipeline.v1.Document.Item
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
+	(*v1.Auth)(nil),               // 18: forager.v1.Auth
+	(v1.Feed_State)(0),            // 19: forager.v1.Feed.State
+	(v1.Crawler_Name)(0),          // 20: forager.v1.Crawler.Name
+	(*v1.Failure)(nil),            // 21: forager.v1.Failure
+	(*v1.FeedInfo)(nil),           // 22: forager.v1.FeedInfo
+	(*v1.Page)(nil),               // 23: forager.v1.Page
+	(*v1.Entry)(nil),              // 24: forager.v1.Entry
 }
 var file_forager_pipeline_v1_job_proto_depIdxs = []int32{
-	14, // 0: forager.pipeline.v1.Job.issued:type_name -> google.protobuf.Timestamp
-	15, // 1: forager.pipeline.v1.Job.gap:type_name -> google.protobuf.Duration
-	15, // 2: forager.pipeline.v1.Job.throttle_hold:type_name -> google.protobuf.Duration
+	16, // 0: forager.pipeline.v1.Job.issued:type_name -> google.protobuf.Timestamp
+	17, // 1: forager.pipeline.v1.Job.gap:type_name -> google.protobuf.Duration
+	17, // 2: forager.pipeline.v1.Job.throttle_hold:type_name -> google.protobuf.Duration
 	2,  // 3: forager.pipeline.v1.Job.tasks:type_name -> forager.pipeline.v1.Task
-	15, // 4: forager.pipeline.v1.Job.robots_max_age:type_name -> google.protobuf.Duration
+	17, // 4: forager.pipeline.v1.Job.robots_max_age:type_name -> google.protobuf.Duration
 	3,  // 5: forager.pipeline.v1.Task.ticket:type_name -> forager.pipeline.v1.Ticket
-	16, // 6: forager.pipeline.v1.Task.auth:type_name -> forager.v1.Auth
-	4,  // 7: forager.pipeline.v1.Task.validators:type_name -> forager.pipeline.v1.Validators
-	14, // 8: forager.pipeline.v1.Task.fresh_after:type_name -> google.protobuf.Timestamp
-	17, // 9: forager.pipeline.v1.Task.state:type_name -> forager.v1.Feed.State
-	14, // 10: forager.pipeline.v1.Ticket.watched_since:type_name -> google.protobuf.Timestamp
-	14, // 11: forager.pipeline.v1.Ticket.refresh:type_name -> google.protobuf.Timestamp
-	14, // 12: forager.pipeline.v1.Ticket.ping:type_name -> google.protobuf.Timestamp
-	6,  // 13: forager.pipeline.v1.Outcomes.outcomes:type_name -> forager.pipeline.v1.Outcome
-	3,  // 14: forager.pipeline.v1.Outcome.ticket:type_name -> forager.pipeline.v1.Ticket
-	0,  // 15: forager.pipeline.v1.Outcome.result:type_name -> forager.pipeline.v1.Outcome.Result
-	14, // 16: forager.pipeline.v1.Outcome.fetched:type_name -> google.protobuf.Timestamp
-	18, // 17: forager.pipeline.v1.Outcome.failure:type_name -> forager.v1.Failure
-	4,  // 18: forager.pipeline.v1.Outcome.validators:type_name -> forager.pipeline.v1.Validators
-	15, // 19: forager.pipeline.v1.Outcome.fresh_for:type_name -> google.protobuf.Duration
-	8,  // 20: forager.pipeline.v1.Outcome.hints:type_name -> forager.pipeline.v1.Hints
-	7,  // 21: forager.pipeline.v1.Outcome.pace:type_name -> forager.pipeline.v1.Pace
-	14, // 22: forager.pipeline.v1.Outcome.not_before:type_name -> google.protobuf.Timestamp
-	9,  // 23: forager.pipeline.v1.Outcome.arrivals:type_name -> forager.pipeline.v1.Arrivals
-	14, // 24: forager.pipeline.v1.Pace.ready:type_name -> google.protobuf.Timestamp
-	15, // 25: forager.pipeline.v1.Pace.gap:type_name -> google.protobuf.Duration
-	15, // 26: forager.pipeline.v1.Pace.latency:type_name -> google.protobuf.Duration
-	15, // 27: forager.pipeline.v1.Hints.ttl:type_name -> google.protobuf.Duration
-	14, // 28: forager.pipeline.v1.Arrivals.dates:type_name -> google.protobuf.Timestamp
-	6,  // 29: forager.pipeline.v1.Document.outcome:type_name -> forager.pipeline.v1.Outcome
-	19, // 30: forager.pipeline.v1.Document.info:type_name -> forager.v1.FeedInfo
-	13, // 31: forager.pipeline.v1.Document.items:type_name -> forager.pipeline.v1.Document.Item
-	15, // 32: forager.pipeline.v1.Announcement.uptime:type_name -> google.protobuf.Duration
-	20, // 33: forager.pipeline.v1.Document.Item.entry:type_name -> forager.v1.Entry
-	34, // [34:34] is the sub-list for method output_type
-	34, // [34:34] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	18, // 6: forager.pipeline.v1.Task.auth:type_name -> forager.v1.Auth
+	5,  // 7: forager.pipeline.v1.Task.validators:type_name -> forager.pipeline.v1.Validators
+	16, // 8: forager.pipeline.v1.Task.fresh_after:type_name -> google.protobuf.Timestamp
+	19, // 9: forager.pipeline.v1.Task.state:type_name -> forager.v1.Feed.State
+	16, // 10: forager.pipeline.v1.Ticket.watched_since:type_name -> google.protobuf.Timestamp
+	16, // 11: forager.pipeline.v1.Ticket.refresh:type_name -> google.protobuf.Timestamp
+	16, // 12: forager.pipeline.v1.Ticket.ping:type_name -> google.protobuf.Timestamp
+	20, // 13: forager.pipeline.v1.Ticket.crawler:type_name -> forager.v1.Crawler.Name
+	4,  // 14: forager.pipeline.v1.Ticket.entry:type_name -> forager.pipeline.v1.EntryKey
+	7,  // 15: forager.pipeline.v1.Outcomes.outcomes:type_name -> forager.pipeline.v1.Outcome
+	3,  // 16: forager.pipeline.v1.Outcome.ticket:type_name -> forager.pipeline.v1.Ticket
+	0,  // 17: forager.pipeline.v1.Outcome.result:type_name -> forager.pipeline.v1.Outcome.Result
+	16, // 18: forager.pipeline.v1.Outcome.fetched:type_name -> google.protobuf.Timestamp
+	21, // 19: forager.pipeline.v1.Outcome.failure:type_name -> forager.v1.Failure
+	5,  // 20: forager.pipeline.v1.Outcome.validators:type_name -> forager.pipeline.v1.Validators
+	17, // 21: forager.pipeline.v1.Outcome.fresh_for:type_name -> google.protobuf.Duration
+	10, // 22: forager.pipeline.v1.Outcome.hints:type_name -> forager.pipeline.v1.Hints
+	9,  // 23: forager.pipeline.v1.Outcome.pace:type_name -> forager.pipeline.v1.Pace
+	16, // 24: forager.pipeline.v1.Outcome.not_before:type_name -> google.protobuf.Timestamp
+	11, // 25: forager.pipeline.v1.Outcome.arrivals:type_name -> forager.pipeline.v1.Arrivals
+	8,  // 26: forager.pipeline.v1.Outcome.attempt:type_name -> forager.pipeline.v1.Attempt
+	16, // 27: forager.pipeline.v1.Pace.ready:type_name -> google.protobuf.Timestamp
+	17, // 28: forager.pipeline.v1.Pace.gap:type_name -> google.protobuf.Duration
+	17, // 29: forager.pipeline.v1.Pace.latency:type_name -> google.protobuf.Duration
+	17, // 30: forager.pipeline.v1.Hints.ttl:type_name -> google.protobuf.Duration
+	16, // 31: forager.pipeline.v1.Arrivals.dates:type_name -> google.protobuf.Timestamp
+	7,  // 32: forager.pipeline.v1.Document.outcome:type_name -> forager.pipeline.v1.Outcome
+	22, // 33: forager.pipeline.v1.Document.info:type_name -> forager.v1.FeedInfo
+	15, // 34: forager.pipeline.v1.Document.items:type_name -> forager.pipeline.v1.Document.Item
+	23, // 35: forager.pipeline.v1.Document.page:type_name -> forager.v1.Page
+	17, // 36: forager.pipeline.v1.Announcement.uptime:type_name -> google.protobuf.Duration
+	24, // 37: forager.pipeline.v1.Document.Item.entry:type_name -> forager.v1.Entry
+	38, // [38:38] is the sub-list for method output_type
+	38, // [38:38] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_forager_pipeline_v1_job_proto_init() }
@@ -1406,7 +1605,7 @@ func file_forager_pipeline_v1_job_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_forager_pipeline_v1_job_proto_rawDesc), len(file_forager_pipeline_v1_job_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   13,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

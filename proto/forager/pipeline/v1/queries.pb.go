@@ -25,6 +25,235 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type GetHistoryRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	FeedId        string                 `protobuf:"bytes,1,opt,name=feed_id,json=feedId,proto3" json:"feed_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetHistoryRequest) Reset() {
+	*x = GetHistoryRequest{}
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetHistoryRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetHistoryRequest) ProtoMessage() {}
+
+func (x *GetHistoryRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetHistoryRequest.ProtoReflect.Descriptor instead.
+func (*GetHistoryRequest) Descriptor() ([]byte, []int) {
+	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *GetHistoryRequest) GetFeedId() string {
+	if x != nil {
+		return x.FeedId
+	}
+	return ""
+}
+
+type GetPageRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	PageId        string                 `protobuf:"bytes,1,opt,name=page_id,json=pageId,proto3" json:"page_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPageRequest) Reset() {
+	*x = GetPageRequest{}
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPageRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPageRequest) ProtoMessage() {}
+
+func (x *GetPageRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPageRequest.ProtoReflect.Descriptor instead.
+func (*GetPageRequest) Descriptor() ([]byte, []int) {
+	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *GetPageRequest) GetPageId() string {
+	if x != nil {
+		return x.PageId
+	}
+	return ""
+}
+
+type GetPageResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Page          *v1.Page               `protobuf:"bytes,1,opt,name=page,proto3" json:"page,omitempty"`
+	Changed       *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=changed,proto3" json:"changed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPageResponse) Reset() {
+	*x = GetPageResponse{}
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPageResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPageResponse) ProtoMessage() {}
+
+func (x *GetPageResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPageResponse.ProtoReflect.Descriptor instead.
+func (*GetPageResponse) Descriptor() ([]byte, []int) {
+	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *GetPageResponse) GetPage() *v1.Page {
+	if x != nil {
+		return x.Page
+	}
+	return nil
+}
+
+func (x *GetPageResponse) GetChanged() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Changed
+	}
+	return nil
+}
+
+type FindRedirectsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the URL that they lead to.
+	PageId        string `protobuf:"bytes,1,opt,name=page_id,json=pageId,proto3" json:"page_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindRedirectsRequest) Reset() {
+	*x = FindRedirectsRequest{}
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindRedirectsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindRedirectsRequest) ProtoMessage() {}
+
+func (x *FindRedirectsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindRedirectsRequest.ProtoReflect.Descriptor instead.
+func (*FindRedirectsRequest) Descriptor() ([]byte, []int) {
+	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *FindRedirectsRequest) GetPageId() string {
+	if x != nil {
+		return x.PageId
+	}
+	return ""
+}
+
+type FindRedirectsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	PageIds       []string               `protobuf:"bytes,1,rep,name=page_ids,json=pageIds,proto3" json:"page_ids,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindRedirectsResponse) Reset() {
+	*x = FindRedirectsResponse{}
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindRedirectsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindRedirectsResponse) ProtoMessage() {}
+
+func (x *FindRedirectsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindRedirectsResponse.ProtoReflect.Descriptor instead.
+func (*FindRedirectsResponse) Descriptor() ([]byte, []int) {
+	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *FindRedirectsResponse) GetPageIds() []string {
+	if x != nil {
+		return x.PageIds
+	}
+	return nil
+}
+
 type GetSchedulesRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	FeedIds       []string               `protobuf:"bytes,1,rep,name=feed_ids,json=feedIds,proto3" json:"feed_ids,omitempty"`
@@ -34,7 +263,7 @@ type GetSchedulesRequest struct {
 
 func (x *GetSchedulesRequest) Reset() {
 	*x = GetSchedulesRequest{}
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[0]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -46,7 +275,7 @@ func (x *GetSchedulesRequest) String() string {
 func (*GetSchedulesRequest) ProtoMessage() {}
 
 func (x *GetSchedulesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[0]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -59,7 +288,7 @@ func (x *GetSchedulesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchedulesRequest.ProtoReflect.Descriptor instead.
 func (*GetSchedulesRequest) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{0}
+	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetSchedulesRequest) GetFeedIds() []string {
@@ -78,7 +307,7 @@ type GetSchedulesResponse struct {
 
 func (x *GetSchedulesResponse) Reset() {
 	*x = GetSchedulesResponse{}
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[1]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -90,7 +319,7 @@ func (x *GetSchedulesResponse) String() string {
 func (*GetSchedulesResponse) ProtoMessage() {}
 
 func (x *GetSchedulesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[1]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -103,7 +332,7 @@ func (x *GetSchedulesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchedulesResponse.ProtoReflect.Descriptor instead.
 func (*GetSchedulesResponse) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{1}
+	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *GetSchedulesResponse) GetSchedules() map[string]*Schedule {
@@ -127,7 +356,7 @@ type Schedule struct {
 
 func (x *Schedule) Reset() {
 	*x = Schedule{}
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[2]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -139,7 +368,7 @@ func (x *Schedule) String() string {
 func (*Schedule) ProtoMessage() {}
 
 func (x *Schedule) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[2]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -152,7 +381,7 @@ func (x *Schedule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schedule.ProtoReflect.Descriptor instead.
 func (*Schedule) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{2}
+	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Schedule) GetRegion() string {
@@ -206,7 +435,7 @@ type GetContentRequest struct {
 
 func (x *GetContentRequest) Reset() {
 	*x = GetContentRequest{}
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[3]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -218,7 +447,7 @@ func (x *GetContentRequest) String() string {
 func (*GetContentRequest) ProtoMessage() {}
 
 func (x *GetContentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[3]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -231,7 +460,7 @@ func (x *GetContentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetContentRequest.ProtoReflect.Descriptor instead.
 func (*GetContentRequest) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{3}
+	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GetContentRequest) GetFeedId() string {
@@ -251,7 +480,7 @@ type GetContentResponse struct {
 
 func (x *GetContentResponse) Reset() {
 	*x = GetContentResponse{}
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[4]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -263,7 +492,7 @@ func (x *GetContentResponse) String() string {
 func (*GetContentResponse) ProtoMessage() {}
 
 func (x *GetContentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[4]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -276,7 +505,7 @@ func (x *GetContentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetContentResponse.ProtoReflect.Descriptor instead.
 func (*GetContentResponse) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{4}
+	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *GetContentResponse) GetInfo() *v1.FeedInfo {
@@ -316,7 +545,7 @@ type ReplayRequest struct {
 
 func (x *ReplayRequest) Reset() {
 	*x = ReplayRequest{}
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[5]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -328,7 +557,7 @@ func (x *ReplayRequest) String() string {
 func (*ReplayRequest) ProtoMessage() {}
 
 func (x *ReplayRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[5]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -341,7 +570,7 @@ func (x *ReplayRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayRequest.ProtoReflect.Descriptor instead.
 func (*ReplayRequest) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{5}
+	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ReplayRequest) GetFeedId() string {
@@ -404,13 +633,15 @@ type ReplayResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Entries       []*EntryChange         `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
 	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// Set in place of entries if the id is a page's.
+	Page          *ContentChange `protobuf:"bytes,3,opt,name=page,proto3" json:"page,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReplayResponse) Reset() {
 	*x = ReplayResponse{}
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[6]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -422,7 +653,7 @@ func (x *ReplayResponse) String() string {
 func (*ReplayResponse) ProtoMessage() {}
 
 func (x *ReplayResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[6]
+	mi := &file_forager_pipeline_v1_queries_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -435,7 +666,7 @@ func (x *ReplayResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayResponse.ProtoReflect.Descriptor instead.
 func (*ReplayResponse) Descriptor() ([]byte, []int) {
-	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{6}
+	return file_forager_pipeline_v1_queries_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ReplayResponse) GetEntries() []*EntryChange {
@@ -452,11 +683,29 @@ func (x *ReplayResponse) GetNextPageToken() string {
 	return ""
 }
 
+func (x *ReplayResponse) GetPage() *ContentChange {
+	if x != nil {
+		return x.Page
+	}
+	return nil
+}
+
 var File_forager_pipeline_v1_queries_proto protoreflect.FileDescriptor
 
 const file_forager_pipeline_v1_queries_proto_rawDesc = "" +
 	"\n" +
-	"!forager/pipeline/v1/queries.proto\x12\x13forager.pipeline.v1\x1a!forager/pipeline/v1/changes.proto\x1a\x14forager/v1/api.proto\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/feed.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"0\n" +
+	"!forager/pipeline/v1/queries.proto\x12\x13forager.pipeline.v1\x1a!forager/pipeline/v1/changes.proto\x1a\x19forager/v1/activity.proto\x1a\x14forager/v1/api.proto\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/feed.proto\x1a\x15forager/v1/page.proto\x1a\x17forager/v1/report.proto\x1a\x17forager/v1/search.proto\x1a\x1fgoogle/protobuf/timestamp.proto\",\n" +
+	"\x11GetHistoryRequest\x12\x17\n" +
+	"\afeed_id\x18\x01 \x01(\tR\x06feedId\")\n" +
+	"\x0eGetPageRequest\x12\x17\n" +
+	"\apage_id\x18\x01 \x01(\tR\x06pageId\"m\n" +
+	"\x0fGetPageResponse\x12$\n" +
+	"\x04page\x18\x01 \x01(\v2\x10.forager.v1.PageR\x04page\x124\n" +
+	"\achanged\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\achanged\"/\n" +
+	"\x14FindRedirectsRequest\x12\x17\n" +
+	"\apage_id\x18\x01 \x01(\tR\x06pageId\"2\n" +
+	"\x15FindRedirectsResponse\x12\x19\n" +
+	"\bpage_ids\x18\x01 \x03(\tR\apageIds\"0\n" +
 	"\x13GetSchedulesRequest\x12\x19\n" +
 	"\bfeed_ids\x18\x01 \x03(\tR\afeedIds\"\xcb\x01\n" +
 	"\x14GetSchedulesResponse\x12V\n" +
@@ -489,23 +738,31 @@ const file_forager_pipeline_v1_queries_proto_rawDesc = "" +
 	"hadThrough\x1a=\n" +
 	"\x0fHadThroughEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"t\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\xac\x01\n" +
 	"\x0eReplayResponse\x12:\n" +
 	"\aentries\x18\x01 \x03(\v2 .forager.pipeline.v1.EntryChangeR\aentries\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2o\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x126\n" +
+	"\x04page\x18\x03 \x01(\v2\".forager.pipeline.v1.ContentChangeR\x04page2o\n" +
 	"\x13SubscriptionService\x12X\n" +
-	"\vReadWatches\x12#.forager.pipeline.v1.ReadLogRequest\x1a$.forager.pipeline.v1.ReadLogResponse2\xec\x02\n" +
+	"\vReadWatches\x12#.forager.pipeline.v1.ReadLogRequest\x1a$.forager.pipeline.v1.ReadLogResponse2\xe3\x04\n" +
 	"\x10SchedulerService\x12Y\n" +
 	"\fReadStatuses\x12#.forager.pipeline.v1.ReadLogRequest\x1a$.forager.pipeline.v1.ReadLogResponse\x12c\n" +
 	"\fGetSchedules\x12(.forager.pipeline.v1.GetSchedulesRequest\x1a).forager.pipeline.v1.GetSchedulesResponse\x12H\n" +
 	"\tListHosts\x12\x1c.forager.v1.ListHostsRequest\x1a\x1d.forager.v1.ListHostsResponse\x12N\n" +
-	"\vListRegions\x12\x1e.forager.v1.ListRegionsRequest\x1a\x1f.forager.v1.ListRegionsResponse2\xec\x02\n" +
+	"\vListRegions\x12\x1e.forager.v1.ListRegionsRequest\x1a\x1f.forager.v1.ListRegionsResponse\x12N\n" +
+	"\vGetActivity\x12\x1e.forager.v1.GetActivityRequest\x1a\x1f.forager.v1.GetActivityResponse\x12I\n" +
+	"\n" +
+	"GetHistory\x12&.forager.pipeline.v1.GetHistoryRequest\x1a\x13.forager.v1.History\x12Z\n" +
+	"\x0fGetAccessReport\x12\".forager.v1.GetAccessReportRequest\x1a#.forager.v1.GetAccessReportResponse2\xeb\x04\n" +
 	"\x0eIndexerService\x12X\n" +
 	"\vReadContent\x12#.forager.pipeline.v1.ReadLogRequest\x1a$.forager.pipeline.v1.ReadLogResponse\x12]\n" +
 	"\n" +
 	"GetContent\x12&.forager.pipeline.v1.GetContentRequest\x1a'.forager.pipeline.v1.GetContentResponse\x12N\n" +
 	"\vListEntries\x12\x1e.forager.v1.ListEntriesRequest\x1a\x1f.forager.v1.ListEntriesResponse\x12Q\n" +
-	"\x06Replay\x12\".forager.pipeline.v1.ReplayRequest\x1a#.forager.pipeline.v1.ReplayResponseB\xda\x01\n" +
+	"\x06Replay\x12\".forager.pipeline.v1.ReplayRequest\x1a#.forager.pipeline.v1.ReplayResponse\x12T\n" +
+	"\aGetPage\x12#.forager.pipeline.v1.GetPageRequest\x1a$.forager.pipeline.v1.GetPageResponse\x12f\n" +
+	"\rFindRedirects\x12).forager.pipeline.v1.FindRedirectsRequest\x1a*.forager.pipeline.v1.FindRedirectsResponse\x12?\n" +
+	"\x06Search\x12\x19.forager.v1.SearchRequest\x1a\x1a.forager.v1.SearchResponseB\xda\x01\n" +
 	"\x17com.forager.pipeline.v1B\fQueriesProtoP\x01ZCgithub.com/feedforager/forager/proto/forager/pipeline/v1;pipelinev1\xa2\x02\x03FPX\xaa\x02\x13Forager.Pipeline.V1\xca\x02\x13Forager\\Pipeline\\V1\xe2\x02\x1fForager\\Pipeline\\V1\\GPBMetadata\xea\x02\x15Forager::Pipeline::V1b\x06proto3"
 
 var (
@@ -520,63 +777,92 @@ func file_forager_pipeline_v1_queries_proto_rawDescGZIP() []byte {
 	return file_forager_pipeline_v1_queries_proto_rawDescData
 }
 
-var file_forager_pipeline_v1_queries_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_forager_pipeline_v1_queries_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_forager_pipeline_v1_queries_proto_goTypes = []any{
-	(*GetSchedulesRequest)(nil),    // 0: forager.pipeline.v1.GetSchedulesRequest
-	(*GetSchedulesResponse)(nil),   // 1: forager.pipeline.v1.GetSchedulesResponse
-	(*Schedule)(nil),               // 2: forager.pipeline.v1.Schedule
-	(*GetContentRequest)(nil),      // 3: forager.pipeline.v1.GetContentRequest
-	(*GetContentResponse)(nil),     // 4: forager.pipeline.v1.GetContentResponse
-	(*ReplayRequest)(nil),          // 5: forager.pipeline.v1.ReplayRequest
-	(*ReplayResponse)(nil),         // 6: forager.pipeline.v1.ReplayResponse
-	nil,                            // 7: forager.pipeline.v1.GetSchedulesResponse.SchedulesEntry
-	nil,                            // 8: forager.pipeline.v1.ReplayRequest.HadThroughEntry
-	(*timestamppb.Timestamp)(nil),  // 9: google.protobuf.Timestamp
-	(*v1.Failure)(nil),             // 10: forager.v1.Failure
-	(*v1.FeedInfo)(nil),            // 11: forager.v1.FeedInfo
-	(*EntryChange)(nil),            // 12: forager.pipeline.v1.EntryChange
-	(*ReadLogRequest)(nil),         // 13: forager.pipeline.v1.ReadLogRequest
-	(*v1.ListHostsRequest)(nil),    // 14: forager.v1.ListHostsRequest
-	(*v1.ListRegionsRequest)(nil),  // 15: forager.v1.ListRegionsRequest
-	(*v1.ListEntriesRequest)(nil),  // 16: forager.v1.ListEntriesRequest
-	(*ReadLogResponse)(nil),        // 17: forager.pipeline.v1.ReadLogResponse
-	(*v1.ListHostsResponse)(nil),   // 18: forager.v1.ListHostsResponse
-	(*v1.ListRegionsResponse)(nil), // 19: forager.v1.ListRegionsResponse
-	(*v1.ListEntriesResponse)(nil), // 20: forager.v1.ListEntriesResponse
+	(*GetHistoryRequest)(nil),          // 0: forager.pipeline.v1.GetHistoryRequest
+	(*GetPageRequest)(nil),             // 1: forager.pipeline.v1.GetPageRequest
+	(*GetPageResponse)(nil),            // 2: forager.pipeline.v1.GetPageResponse
+	(*FindRedirectsRequest)(nil),       // 3: forager.pipeline.v1.FindRedirectsRequest
+	(*FindRedirectsResponse)(nil),      // 4: forager.pipeline.v1.FindRedirectsResponse
+	(*GetSchedulesRequest)(nil),        // 5: forager.pipeline.v1.GetSchedulesRequest
+	(*GetSchedulesResponse)(nil),       // 6: forager.pipeline.v1.GetSchedulesResponse
+	(*Schedule)(nil),                   // 7: forager.pipeline.v1.Schedule
+	(*GetContentRequest)(nil),          // 8: forager.pipeline.v1.GetContentRequest
+	(*GetContentResponse)(nil),         // 9: forager.pipeline.v1.GetContentResponse
+	(*ReplayRequest)(nil),              // 10: forager.pipeline.v1.ReplayRequest
+	(*ReplayResponse)(nil),             // 11: forager.pipeline.v1.ReplayResponse
+	nil,                                // 12: forager.pipeline.v1.GetSchedulesResponse.SchedulesEntry
+	nil,                                // 13: forager.pipeline.v1.ReplayRequest.HadThroughEntry
+	(*v1.Page)(nil),                    // 14: forager.v1.Page
+	(*timestamppb.Timestamp)(nil),      // 15: google.protobuf.Timestamp
+	(*v1.Failure)(nil),                 // 16: forager.v1.Failure
+	(*v1.FeedInfo)(nil),                // 17: forager.v1.FeedInfo
+	(*EntryChange)(nil),                // 18: forager.pipeline.v1.EntryChange
+	(*ContentChange)(nil),              // 19: forager.pipeline.v1.ContentChange
+	(*ReadLogRequest)(nil),             // 20: forager.pipeline.v1.ReadLogRequest
+	(*v1.ListHostsRequest)(nil),        // 21: forager.v1.ListHostsRequest
+	(*v1.ListRegionsRequest)(nil),      // 22: forager.v1.ListRegionsRequest
+	(*v1.GetActivityRequest)(nil),      // 23: forager.v1.GetActivityRequest
+	(*v1.GetAccessReportRequest)(nil),  // 24: forager.v1.GetAccessReportRequest
+	(*v1.ListEntriesRequest)(nil),      // 25: forager.v1.ListEntriesRequest
+	(*v1.SearchRequest)(nil),           // 26: forager.v1.SearchRequest
+	(*ReadLogResponse)(nil),            // 27: forager.pipeline.v1.ReadLogResponse
+	(*v1.ListHostsResponse)(nil),       // 28: forager.v1.ListHostsResponse
+	(*v1.ListRegionsResponse)(nil),     // 29: forager.v1.ListRegionsResponse
+	(*v1.GetActivityResponse)(nil),     // 30: forager.v1.GetActivityResponse
+	(*v1.History)(nil),                 // 31: forager.v1.History
+	(*v1.GetAccessReportResponse)(nil), // 32: forager.v1.GetAccessReportResponse
+	(*v1.ListEntriesResponse)(nil),     // 33: forager.v1.ListEntriesResponse
+	(*v1.SearchResponse)(nil),          // 34: forager.v1.SearchResponse
 }
 var file_forager_pipeline_v1_queries_proto_depIdxs = []int32{
-	7,  // 0: forager.pipeline.v1.GetSchedulesResponse.schedules:type_name -> forager.pipeline.v1.GetSchedulesResponse.SchedulesEntry
-	9,  // 1: forager.pipeline.v1.Schedule.next_poll:type_name -> google.protobuf.Timestamp
-	9,  // 2: forager.pipeline.v1.Schedule.last_poll:type_name -> google.protobuf.Timestamp
-	10, // 3: forager.pipeline.v1.Schedule.failure:type_name -> forager.v1.Failure
-	11, // 4: forager.pipeline.v1.GetContentResponse.info:type_name -> forager.v1.FeedInfo
-	9,  // 5: forager.pipeline.v1.ReplayRequest.since:type_name -> google.protobuf.Timestamp
-	8,  // 6: forager.pipeline.v1.ReplayRequest.had_through:type_name -> forager.pipeline.v1.ReplayRequest.HadThroughEntry
-	12, // 7: forager.pipeline.v1.ReplayResponse.entries:type_name -> forager.pipeline.v1.EntryChange
-	2,  // 8: forager.pipeline.v1.GetSchedulesResponse.SchedulesEntry.value:type_name -> forager.pipeline.v1.Schedule
-	13, // 9: forager.pipeline.v1.SubscriptionService.ReadWatches:input_type -> forager.pipeline.v1.ReadLogRequest
-	13, // 10: forager.pipeline.v1.SchedulerService.ReadStatuses:input_type -> forager.pipeline.v1.ReadLogRequest
-	0,  // 11: forager.pipeline.v1.SchedulerService.GetSchedules:input_type -> forager.pipeline.v1.GetSchedulesRequest
-	14, // 12: forager.pipeline.v1.SchedulerService.ListHosts:input_type -> forager.v1.ListHostsRequest
-	15, // 13: forager.pipeline.v1.SchedulerService.ListRegions:input_type -> forager.v1.ListRegionsRequest
-	13, // 14: forager.pipeline.v1.IndexerService.ReadContent:input_type -> forager.pipeline.v1.ReadLogRequest
-	3,  // 15: forager.pipeline.v1.IndexerService.GetContent:input_type -> forager.pipeline.v1.GetContentRequest
-	16, // 16: forager.pipeline.v1.IndexerService.ListEntries:input_type -> forager.v1.ListEntriesRequest
-	5,  // 17: forager.pipeline.v1.IndexerService.Replay:input_type -> forager.pipeline.v1.ReplayRequest
-	17, // 18: forager.pipeline.v1.SubscriptionService.ReadWatches:output_type -> forager.pipeline.v1.ReadLogResponse
-	17, // 19: forager.pipeline.v1.SchedulerService.ReadStatuses:output_type -> forager.pipeline.v1.ReadLogResponse
-	1,  // 20: forager.pipeline.v1.SchedulerService.GetSchedules:output_type -> forager.pipeline.v1.GetSchedulesResponse
-	18, // 21: forager.pipeline.v1.SchedulerService.ListHosts:output_type -> forager.v1.ListHostsResponse
-	19, // 22: forager.pipeline.v1.SchedulerService.ListRegions:output_type -> forager.v1.ListRegionsResponse
-	17, // 23: forager.pipeline.v1.IndexerService.ReadContent:output_type -> forager.pipeline.v1.ReadLogResponse
-	4,  // 24: forager.pipeline.v1.IndexerService.GetContent:output_type -> forager.pipeline.v1.GetContentResponse
-	20, // 25: forager.pipeline.v1.IndexerService.ListEntries:output_type -> forager.v1.ListEntriesResponse
-	6,  // 26: forager.pipeline.v1.IndexerService.Replay:output_type -> forager.pipeline.v1.ReplayResponse
-	18, // [18:27] is the sub-list for method output_type
-	9,  // [9:18] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	14, // 0: forager.pipeline.v1.GetPageResponse.page:type_name -> forager.v1.Page
+	15, // 1: forager.pipeline.v1.GetPageResponse.changed:type_name -> google.protobuf.Timestamp
+	12, // 2: forager.pipeline.v1.GetSchedulesResponse.schedules:type_name -> forager.pipeline.v1.GetSchedulesResponse.SchedulesEntry
+	15, // 3: forager.pipeline.v1.Schedule.next_poll:type_name -> google.protobuf.Timestamp
+	15, // 4: forager.pipeline.v1.Schedule.last_poll:type_name -> google.protobuf.Timestamp
+	16, // 5: forager.pipeline.v1.Schedule.failure:type_name -> forager.v1.Failure
+	17, // 6: forager.pipeline.v1.GetContentResponse.info:type_name -> forager.v1.FeedInfo
+	15, // 7: forager.pipeline.v1.ReplayRequest.since:type_name -> google.protobuf.Timestamp
+	13, // 8: forager.pipeline.v1.ReplayRequest.had_through:type_name -> forager.pipeline.v1.ReplayRequest.HadThroughEntry
+	18, // 9: forager.pipeline.v1.ReplayResponse.entries:type_name -> forager.pipeline.v1.EntryChange
+	19, // 10: forager.pipeline.v1.ReplayResponse.page:type_name -> forager.pipeline.v1.ContentChange
+	7,  // 11: forager.pipeline.v1.GetSchedulesResponse.SchedulesEntry.value:type_name -> forager.pipeline.v1.Schedule
+	20, // 12: forager.pipeline.v1.SubscriptionService.ReadWatches:input_type -> forager.pipeline.v1.ReadLogRequest
+	20, // 13: forager.pipeline.v1.SchedulerService.ReadStatuses:input_type -> forager.pipeline.v1.ReadLogRequest
+	5,  // 14: forager.pipeline.v1.SchedulerService.GetSchedules:input_type -> forager.pipeline.v1.GetSchedulesRequest
+	21, // 15: forager.pipeline.v1.SchedulerService.ListHosts:input_type -> forager.v1.ListHostsRequest
+	22, // 16: forager.pipeline.v1.SchedulerService.ListRegions:input_type -> forager.v1.ListRegionsRequest
+	23, // 17: forager.pipeline.v1.SchedulerService.GetActivity:input_type -> forager.v1.GetActivityRequest
+	0,  // 18: forager.pipeline.v1.SchedulerService.GetHistory:input_type -> forager.pipeline.v1.GetHistoryRequest
+	24, // 19: forager.pipeline.v1.SchedulerService.GetAccessReport:input_type -> forager.v1.GetAccessReportRequest
+	20, // 20: forager.pipeline.v1.IndexerService.ReadContent:input_type -> forager.pipeline.v1.ReadLogRequest
+	8,  // 21: forager.pipeline.v1.IndexerService.GetContent:input_type -> forager.pipeline.v1.GetContentRequest
+	25, // 22: forager.pipeline.v1.IndexerService.ListEntries:input_type -> forager.v1.ListEntriesRequest
+	10, // 23: forager.pipeline.v1.IndexerService.Replay:input_type -> forager.pipeline.v1.ReplayRequest
+	1,  // 24: forager.pipeline.v1.IndexerService.GetPage:input_type -> forager.pipeline.v1.GetPageRequest
+	3,  // 25: forager.pipeline.v1.IndexerService.FindRedirects:input_type -> forager.pipeline.v1.FindRedirectsRequest
+	26, // 26: forager.pipeline.v1.IndexerService.Search:input_type -> forager.v1.SearchRequest
+	27, // 27: forager.pipeline.v1.SubscriptionService.ReadWatches:output_type -> forager.pipeline.v1.ReadLogResponse
+	27, // 28: forager.pipeline.v1.SchedulerService.ReadStatuses:output_type -> forager.pipeline.v1.ReadLogResponse
+	6,  // 29: forager.pipeline.v1.SchedulerService.GetSchedules:output_type -> forager.pipeline.v1.GetSchedulesResponse
+	28, // 30: forager.pipeline.v1.SchedulerService.ListHosts:output_type -> forager.v1.ListHostsResponse
+	29, // 31: forager.pipeline.v1.SchedulerService.ListRegions:output_type -> forager.v1.ListRegionsResponse
+	30, // 32: forager.pipeline.v1.SchedulerService.GetActivity:output_type -> forager.v1.GetActivityResponse
+	31, // 33: forager.pipeline.v1.SchedulerService.GetHistory:output_type -> forager.v1.History
+	32, // 34: forager.pipeline.v1.SchedulerService.GetAccessReport:output_type -> forager.v1.GetAccessReportResponse
+	27, // 35: forager.pipeline.v1.IndexerService.ReadContent:output_type -> forager.pipeline.v1.ReadLogResponse
+	9,  // 36: forager.pipeline.v1.IndexerService.GetContent:output_type -> forager.pipeline.v1.GetContentResponse
+	33, // 37: forager.pipeline.v1.IndexerService.ListEntries:output_type -> forager.v1.ListEntriesResponse
+	11, // 38: forager.pipeline.v1.IndexerService.Replay:output_type -> forager.pipeline.v1.ReplayResponse
+	2,  // 39: forager.pipeline.v1.IndexerService.GetPage:output_type -> forager.pipeline.v1.GetPageResponse
+	4,  // 40: forager.pipeline.v1.IndexerService.FindRedirects:output_type -> forager.pipeline.v1.FindRedirectsResponse
+	34, // 41: forager.pipeline.v1.IndexerService.Search:output_type -> forager.v1.SearchResponse
+	27, // [27:42] is the sub-list for method output_type
+	12, // [12:27] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_forager_pipeline_v1_queries_proto_init() }
@@ -591,7 +877,7 @@ func file_forager_pipeline_v1_queries_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_forager_pipeline_v1_queries_proto_rawDesc), len(file_forager_pipeline_v1_queries_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   3,
 		},

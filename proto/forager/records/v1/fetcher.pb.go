@@ -37,8 +37,11 @@ type Response struct {
 	// The validators that a 304 confirms.
 	IfNoneMatch     []byte `protobuf:"bytes,6,opt,name=if_none_match,json=ifNoneMatch,proto3" json:"if_none_match,omitempty"`
 	IfModifiedSince []byte `protobuf:"bytes,7,opt,name=if_modified_since,json=ifModifiedSince,proto3" json:"if_modified_since,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Who asked, and for what types.
+	Crawler       string `protobuf:"bytes,8,opt,name=crawler,proto3" json:"crawler,omitempty"`
+	Accept        string `protobuf:"bytes,9,opt,name=accept,proto3" json:"accept,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Response) Reset() {
@@ -120,6 +123,20 @@ func (x *Response) GetIfModifiedSince() []byte {
 	return nil
 }
 
+func (x *Response) GetCrawler() string {
+	if x != nil {
+		return x.Crawler
+	}
+	return ""
+}
+
+func (x *Response) GetAccept() string {
+	if x != nil {
+		return x.Accept
+	}
+	return ""
+}
+
 type Header struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -176,7 +193,7 @@ var File_forager_records_v1_fetcher_proto protoreflect.FileDescriptor
 
 const file_forager_records_v1_fetcher_proto_rawDesc = "" +
 	"\n" +
-	" forager/records/v1/fetcher.proto\x12\x12forager.records.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xae\x02\n" +
+	" forager/records/v1/fetcher.proto\x12\x12forager.records.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe0\x02\n" +
 	"\bResponse\x128\n" +
 	"\trequested\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\trequested\x126\n" +
 	"\breceived\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\breceived\x12\x16\n" +
@@ -184,7 +201,9 @@ const file_forager_records_v1_fetcher_proto_rawDesc = "" +
 	"\aheaders\x18\x04 \x03(\v2\x1a.forager.records.v1.HeaderR\aheaders\x12\x12\n" +
 	"\x04body\x18\x05 \x01(\fR\x04body\x12\"\n" +
 	"\rif_none_match\x18\x06 \x01(\fR\vifNoneMatch\x12*\n" +
-	"\x11if_modified_since\x18\a \x01(\fR\x0fifModifiedSince\"2\n" +
+	"\x11if_modified_since\x18\a \x01(\fR\x0fifModifiedSince\x12\x18\n" +
+	"\acrawler\x18\b \x01(\tR\acrawler\x12\x16\n" +
+	"\x06accept\x18\t \x01(\tR\x06accept\"2\n" +
 	"\x06Header\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05valueB\xd3\x01\n" +

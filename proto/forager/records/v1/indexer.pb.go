@@ -25,6 +25,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// IndexedFeed is a feed, or a page of the content crawler's.
 type IndexedFeed struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -44,7 +45,9 @@ type IndexedFeed struct {
 	// Counts the entries stored, and orders those that share a date.
 	Entries int64 `protobuf:"varint,10,opt,name=entries,proto3" json:"entries,omitempty"`
 	// When its rows may go; unset while it is watched.
-	Expires       *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=expires,proto3" json:"expires,omitempty"`
+	Expires *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=expires,proto3" json:"expires,omitempty"`
+	// Set on a page.
+	Page          *IndexedPage `protobuf:"bytes,12,opt,name=page,proto3" json:"page,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -156,11 +159,157 @@ func (x *IndexedFeed) GetExpires() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *IndexedFeed) GetPage() *IndexedPage {
+	if x != nil {
+		return x.Page
+	}
+	return nil
+}
+
+type IndexedPage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The latest reading.
+	Page *v1.Page `protobuf:"bytes,1,opt,name=page,proto3" json:"page,omitempty"`
+	Tags []string `protobuf:"bytes,2,rep,name=tags,proto3" json:"tags,omitempty"`
+	// The revision that last announced it, and when.
+	Revision      int64                  `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	Changed       *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=changed,proto3" json:"changed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IndexedPage) Reset() {
+	*x = IndexedPage{}
+	mi := &file_forager_records_v1_indexer_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IndexedPage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IndexedPage) ProtoMessage() {}
+
+func (x *IndexedPage) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_records_v1_indexer_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IndexedPage.ProtoReflect.Descriptor instead.
+func (*IndexedPage) Descriptor() ([]byte, []int) {
+	return file_forager_records_v1_indexer_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *IndexedPage) GetPage() *v1.Page {
+	if x != nil {
+		return x.Page
+	}
+	return nil
+}
+
+func (x *IndexedPage) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *IndexedPage) GetRevision() int64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *IndexedPage) GetChanged() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Changed
+	}
+	return nil
+}
+
+// Article is the page behind an entry.
+type Article struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	Html          string                 `protobuf:"bytes,2,opt,name=html,proto3" json:"html,omitempty"`
+	Noindex       bool                   `protobuf:"varint,3,opt,name=noindex,proto3" json:"noindex,omitempty"`
+	Fetched       *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=fetched,proto3" json:"fetched,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Article) Reset() {
+	*x = Article{}
+	mi := &file_forager_records_v1_indexer_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Article) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Article) ProtoMessage() {}
+
+func (x *Article) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_records_v1_indexer_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Article.ProtoReflect.Descriptor instead.
+func (*Article) Descriptor() ([]byte, []int) {
+	return file_forager_records_v1_indexer_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Article) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Article) GetHtml() string {
+	if x != nil {
+		return x.Html
+	}
+	return ""
+}
+
+func (x *Article) GetNoindex() bool {
+	if x != nil {
+		return x.Noindex
+	}
+	return false
+}
+
+func (x *Article) GetFetched() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Fetched
+	}
+	return nil
+}
+
 var File_forager_records_v1_indexer_proto protoreflect.FileDescriptor
 
 const file_forager_records_v1_indexer_proto_rawDesc = "" +
 	"\n" +
-	" forager/records/v1/indexer.proto\x12\x12forager.records.v1\x1a\x16forager/v1/entry.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x92\x03\n" +
+	" forager/records/v1/indexer.proto\x12\x12forager.records.v1\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/page.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc7\x03\n" +
 	"\vIndexedFeed\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x03R\x06number\x12?\n" +
@@ -173,7 +322,18 @@ const file_forager_records_v1_indexer_proto_rawDesc = "" +
 	"\x06window\x18\t \x01(\fR\x06window\x12\x18\n" +
 	"\aentries\x18\n" +
 	" \x01(\x03R\aentries\x124\n" +
-	"\aexpires\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\aexpiresB\xd3\x01\n" +
+	"\aexpires\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x123\n" +
+	"\x04page\x18\f \x01(\v2\x1f.forager.records.v1.IndexedPageR\x04page\"\x99\x01\n" +
+	"\vIndexedPage\x12$\n" +
+	"\x04page\x18\x01 \x01(\v2\x10.forager.v1.PageR\x04page\x12\x12\n" +
+	"\x04tags\x18\x02 \x03(\tR\x04tags\x12\x1a\n" +
+	"\brevision\x18\x03 \x01(\x03R\brevision\x124\n" +
+	"\achanged\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\achanged\"\x81\x01\n" +
+	"\aArticle\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
+	"\x04html\x18\x02 \x01(\tR\x04html\x12\x18\n" +
+	"\anoindex\x18\x03 \x01(\bR\anoindex\x124\n" +
+	"\afetched\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\afetchedB\xd3\x01\n" +
 	"\x16com.forager.records.v1B\fIndexerProtoP\x01ZAgithub.com/feedforager/forager/proto/forager/records/v1;recordsv1\xa2\x02\x03FRX\xaa\x02\x12Forager.Records.V1\xca\x02\x12Forager\\Records\\V1\xe2\x02\x1eForager\\Records\\V1\\GPBMetadata\xea\x02\x14Forager::Records::V1b\x06proto3"
 
 var (
@@ -188,22 +348,29 @@ func file_forager_records_v1_indexer_proto_rawDescGZIP() []byte {
 	return file_forager_records_v1_indexer_proto_rawDescData
 }
 
-var file_forager_records_v1_indexer_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_forager_records_v1_indexer_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_forager_records_v1_indexer_proto_goTypes = []any{
 	(*IndexedFeed)(nil),           // 0: forager.records.v1.IndexedFeed
-	(*timestamppb.Timestamp)(nil), // 1: google.protobuf.Timestamp
-	(*v1.FeedInfo)(nil),           // 2: forager.v1.FeedInfo
+	(*IndexedPage)(nil),           // 1: forager.records.v1.IndexedPage
+	(*Article)(nil),               // 2: forager.records.v1.Article
+	(*timestamppb.Timestamp)(nil), // 3: google.protobuf.Timestamp
+	(*v1.FeedInfo)(nil),           // 4: forager.v1.FeedInfo
+	(*v1.Page)(nil),               // 5: forager.v1.Page
 }
 var file_forager_records_v1_indexer_proto_depIdxs = []int32{
-	1, // 0: forager.records.v1.IndexedFeed.watched_since:type_name -> google.protobuf.Timestamp
-	1, // 1: forager.records.v1.IndexedFeed.fetched:type_name -> google.protobuf.Timestamp
-	2, // 2: forager.records.v1.IndexedFeed.info:type_name -> forager.v1.FeedInfo
-	1, // 3: forager.records.v1.IndexedFeed.expires:type_name -> google.protobuf.Timestamp
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	3, // 0: forager.records.v1.IndexedFeed.watched_since:type_name -> google.protobuf.Timestamp
+	3, // 1: forager.records.v1.IndexedFeed.fetched:type_name -> google.protobuf.Timestamp
+	4, // 2: forager.records.v1.IndexedFeed.info:type_name -> forager.v1.FeedInfo
+	3, // 3: forager.records.v1.IndexedFeed.expires:type_name -> google.protobuf.Timestamp
+	1, // 4: forager.records.v1.IndexedFeed.page:type_name -> forager.records.v1.IndexedPage
+	5, // 5: forager.records.v1.IndexedPage.page:type_name -> forager.v1.Page
+	3, // 6: forager.records.v1.IndexedPage.changed:type_name -> google.protobuf.Timestamp
+	3, // 7: forager.records.v1.Article.fetched:type_name -> google.protobuf.Timestamp
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_forager_records_v1_indexer_proto_init() }
@@ -217,7 +384,7 @@ func file_forager_records_v1_indexer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_forager_records_v1_indexer_proto_rawDesc), len(file_forager_records_v1_indexer_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   1,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

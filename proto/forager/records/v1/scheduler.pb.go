@@ -40,21 +40,23 @@ const (
 	Target_max_interval    Target_Reason = 7
 	Target_pushed          Target_Reason = 8
 	Target_pinged          Target_Reason = 9
+	Target_weekly          Target_Reason = 10
 )
 
 // Enum value maps for Target_Reason.
 var (
 	Target_Reason_name = map[int32]string{
-		0: "first_fetch",
-		1: "learned",
-		2: "caching_headers",
-		3: "feed_hints",
-		4: "back_off",
-		5: "postponed",
-		6: "move_check",
-		7: "max_interval",
-		8: "pushed",
-		9: "pinged",
+		0:  "first_fetch",
+		1:  "learned",
+		2:  "caching_headers",
+		3:  "feed_hints",
+		4:  "back_off",
+		5:  "postponed",
+		6:  "move_check",
+		7:  "max_interval",
+		8:  "pushed",
+		9:  "pinged",
+		10: "weekly",
 	}
 	Target_Reason_value = map[string]int32{
 		"first_fetch":     0,
@@ -67,6 +69,7 @@ var (
 		"max_interval":    7,
 		"pushed":          8,
 		"pinged":          9,
+		"weekly":          10,
 	}
 )
 
@@ -97,7 +100,7 @@ func (Target_Reason) EnumDescriptor() ([]byte, []int) {
 	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{0, 0}
 }
 
-// Target is a feed to poll.
+// Target is a feed or a page to fetch.
 type Target struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
 	Id           string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -130,9 +133,12 @@ type Target struct {
 	Setbacks uint32               `protobuf:"varint,22,opt,name=setbacks,proto3" json:"setbacks,omitempty"`
 	FreshFor *durationpb.Duration `protobuf:"bytes,23,opt,name=fresh_for,json=freshFor,proto3" json:"fresh_for,omitempty"`
 	// While nobody watches, when the next poll would have been.
-	Planned       *timestamppb.Timestamp `protobuf:"bytes,24,opt,name=planned,proto3" json:"planned,omitempty"`
-	Push          *Push                  `protobuf:"bytes,25,opt,name=push,proto3" json:"push,omitempty"`
-	Ping          *Ping                  `protobuf:"bytes,26,opt,name=ping,proto3" json:"ping,omitempty"`
+	Planned *timestamppb.Timestamp `protobuf:"bytes,24,opt,name=planned,proto3" json:"planned,omitempty"`
+	Push    *Push                  `protobuf:"bytes,25,opt,name=push,proto3" json:"push,omitempty"`
+	Ping    *Ping                  `protobuf:"bytes,26,opt,name=ping,proto3" json:"ping,omitempty"`
+	Crawler v1.Crawler_Name        `protobuf:"varint,27,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name" json:"crawler,omitempty"`
+	// The entry that an article belongs to.
+	Entry         *v11.EntryKey `protobuf:"bytes,28,opt,name=entry,proto3" json:"entry,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -345,6 +351,20 @@ func (x *Target) GetPush() *Push {
 func (x *Target) GetPing() *Ping {
 	if x != nil {
 		return x.Ping
+	}
+	return nil
+}
+
+func (x *Target) GetCrawler() v1.Crawler_Name {
+	if x != nil {
+		return x.Crawler
+	}
+	return v1.Crawler_Name(0)
+}
+
+func (x *Target) GetEntry() *v11.EntryKey {
+	if x != nil {
+		return x.Entry
 	}
 	return nil
 }
@@ -854,7 +874,8 @@ var File_forager_records_v1_scheduler_proto protoreflect.FileDescriptor
 
 const file_forager_records_v1_scheduler_proto_rawDesc = "" +
 	"\n" +
-	"\"forager/records/v1/scheduler.proto\x12\x12forager.records.v1\x1a\x1dforager/pipeline/v1/job.proto\x1a\x15forager/v1/feed.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf1\t\n" +
+	"\"forager/records/v1/scheduler.proto\x12\x12forager.records.v1\x1a\x1dforager/pipeline/v1/job.proto\x1a\x15forager/v1/feed.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe6\n" +
+	"\n" +
 	"\x06Target\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12$\n" +
@@ -887,7 +908,9 @@ const file_forager_records_v1_scheduler_proto_rawDesc = "" +
 	"\tfresh_for\x18\x17 \x01(\v2\x19.google.protobuf.DurationR\bfreshFor\x124\n" +
 	"\aplanned\x18\x18 \x01(\v2\x1a.google.protobuf.TimestampR\aplanned\x12,\n" +
 	"\x04push\x18\x19 \x01(\v2\x18.forager.records.v1.PushR\x04push\x12,\n" +
-	"\x04ping\x18\x1a \x01(\v2\x18.forager.records.v1.PingR\x04ping\"\xa2\x01\n" +
+	"\x04ping\x18\x1a \x01(\v2\x18.forager.records.v1.PingR\x04ping\x122\n" +
+	"\acrawler\x18\x1b \x01(\x0e2\x18.forager.v1.Crawler.NameR\acrawler\x123\n" +
+	"\x05entry\x18\x1c \x01(\v2\x1d.forager.pipeline.v1.EntryKeyR\x05entry\"\xae\x01\n" +
 	"\x06Reason\x12\x0f\n" +
 	"\vfirst_fetch\x10\x00\x12\v\n" +
 	"\alearned\x10\x01\x12\x13\n" +
@@ -902,7 +925,10 @@ const file_forager_records_v1_scheduler_proto_rawDesc = "" +
 	"\n" +
 	"\x06pushed\x10\b\x12\n" +
 	"\n" +
-	"\x06pinged\x10\t\"P\n" +
+	"\x06pinged\x10\t\x12\n" +
+	"\n" +
+	"\x06weekly\x10\n" +
+	"\"P\n" +
 	"\x04Push\x120\n" +
 	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x16\n" +
 	"\x06missed\x18\x02 \x01(\bR\x06missed\"\x88\x01\n" +
@@ -974,6 +1000,8 @@ var file_forager_records_v1_scheduler_proto_goTypes = []any{
 	(*v1.Failure)(nil),            // 13: forager.v1.Failure
 	(*v11.Hints)(nil),             // 14: forager.pipeline.v1.Hints
 	(*durationpb.Duration)(nil),   // 15: google.protobuf.Duration
+	(v1.Crawler_Name)(0),          // 16: forager.v1.Crawler.Name
+	(*v11.EntryKey)(nil),          // 17: forager.pipeline.v1.EntryKey
 }
 var file_forager_records_v1_scheduler_proto_depIdxs = []int32{
 	9,  // 0: forager.records.v1.Target.auth:type_name -> forager.v1.Auth
@@ -991,23 +1019,25 @@ var file_forager_records_v1_scheduler_proto_depIdxs = []int32{
 	10, // 12: forager.records.v1.Target.planned:type_name -> google.protobuf.Timestamp
 	2,  // 13: forager.records.v1.Target.push:type_name -> forager.records.v1.Push
 	3,  // 14: forager.records.v1.Target.ping:type_name -> forager.records.v1.Ping
-	10, // 15: forager.records.v1.Push.until:type_name -> google.protobuf.Timestamp
-	10, // 16: forager.records.v1.Ping.asked:type_name -> google.protobuf.Timestamp
-	10, // 17: forager.records.v1.Ping.ready:type_name -> google.protobuf.Timestamp
-	10, // 18: forager.records.v1.Doubt.last_body:type_name -> google.protobuf.Timestamp
-	10, // 19: forager.records.v1.Host.ready:type_name -> google.protobuf.Timestamp
-	15, // 20: forager.records.v1.Host.gap:type_name -> google.protobuf.Duration
-	8,  // 21: forager.records.v1.Host.job:type_name -> forager.records.v1.OpenJob
-	10, // 22: forager.records.v1.Host.held_until:type_name -> google.protobuf.Timestamp
-	6,  // 23: forager.records.v1.Host.timings:type_name -> forager.records.v1.Timing
-	7,  // 24: forager.records.v1.Host.refusal:type_name -> forager.records.v1.Refusal
-	10, // 25: forager.records.v1.Refusal.refused:type_name -> google.protobuf.Timestamp
-	10, // 26: forager.records.v1.OpenJob.expires:type_name -> google.protobuf.Timestamp
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	16, // 15: forager.records.v1.Target.crawler:type_name -> forager.v1.Crawler.Name
+	17, // 16: forager.records.v1.Target.entry:type_name -> forager.pipeline.v1.EntryKey
+	10, // 17: forager.records.v1.Push.until:type_name -> google.protobuf.Timestamp
+	10, // 18: forager.records.v1.Ping.asked:type_name -> google.protobuf.Timestamp
+	10, // 19: forager.records.v1.Ping.ready:type_name -> google.protobuf.Timestamp
+	10, // 20: forager.records.v1.Doubt.last_body:type_name -> google.protobuf.Timestamp
+	10, // 21: forager.records.v1.Host.ready:type_name -> google.protobuf.Timestamp
+	15, // 22: forager.records.v1.Host.gap:type_name -> google.protobuf.Duration
+	8,  // 23: forager.records.v1.Host.job:type_name -> forager.records.v1.OpenJob
+	10, // 24: forager.records.v1.Host.held_until:type_name -> google.protobuf.Timestamp
+	6,  // 25: forager.records.v1.Host.timings:type_name -> forager.records.v1.Timing
+	7,  // 26: forager.records.v1.Host.refusal:type_name -> forager.records.v1.Refusal
+	10, // 27: forager.records.v1.Refusal.refused:type_name -> google.protobuf.Timestamp
+	10, // 28: forager.records.v1.OpenJob.expires:type_name -> google.protobuf.Timestamp
+	29, // [29:29] is the sub-list for method output_type
+	29, // [29:29] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_forager_records_v1_scheduler_proto_init() }

@@ -50,6 +50,9 @@ const (
 	ForagerServiceRefreshProcedure = "/forager.v1.ForagerService/Refresh"
 	// ForagerServiceGetFeedProcedure is the fully-qualified name of the ForagerService's GetFeed RPC.
 	ForagerServiceGetFeedProcedure = "/forager.v1.ForagerService/GetFeed"
+	// ForagerServiceExplainFeedProcedure is the fully-qualified name of the ForagerService's
+	// ExplainFeed RPC.
+	ForagerServiceExplainFeedProcedure = "/forager.v1.ForagerService/ExplainFeed"
 	// ForagerServiceListFeedsProcedure is the fully-qualified name of the ForagerService's ListFeeds
 	// RPC.
 	ForagerServiceListFeedsProcedure = "/forager.v1.ForagerService/ListFeeds"
@@ -65,6 +68,18 @@ const (
 	// ForagerServiceStreamEventsProcedure is the fully-qualified name of the ForagerService's
 	// StreamEvents RPC.
 	ForagerServiceStreamEventsProcedure = "/forager.v1.ForagerService/StreamEvents"
+	// ForagerServiceGetPageProcedure is the fully-qualified name of the ForagerService's GetPage RPC.
+	ForagerServiceGetPageProcedure = "/forager.v1.ForagerService/GetPage"
+	// ForagerServiceGetTagProcedure is the fully-qualified name of the ForagerService's GetTag RPC.
+	ForagerServiceGetTagProcedure = "/forager.v1.ForagerService/GetTag"
+	// ForagerServiceUpdateTagProcedure is the fully-qualified name of the ForagerService's UpdateTag
+	// RPC.
+	ForagerServiceUpdateTagProcedure = "/forager.v1.ForagerService/UpdateTag"
+	// ForagerServiceSearchProcedure is the fully-qualified name of the ForagerService's Search RPC.
+	ForagerServiceSearchProcedure = "/forager.v1.ForagerService/Search"
+	// ForagerServiceGetAccessReportProcedure is the fully-qualified name of the ForagerService's
+	// GetAccessReport RPC.
+	ForagerServiceGetAccessReportProcedure = "/forager.v1.ForagerService/GetAccessReport"
 	// ForagerServiceSetWebhookProcedure is the fully-qualified name of the ForagerService's SetWebhook
 	// RPC.
 	ForagerServiceSetWebhookProcedure = "/forager.v1.ForagerService/SetWebhook"
@@ -80,6 +95,12 @@ const (
 	// ForagerServiceReplayParkedProcedure is the fully-qualified name of the ForagerService's
 	// ReplayParked RPC.
 	ForagerServiceReplayParkedProcedure = "/forager.v1.ForagerService/ReplayParked"
+	// ForagerServiceGetActivityProcedure is the fully-qualified name of the ForagerService's
+	// GetActivity RPC.
+	ForagerServiceGetActivityProcedure = "/forager.v1.ForagerService/GetActivity"
+	// ForagerServiceCountFeedsProcedure is the fully-qualified name of the ForagerService's CountFeeds
+	// RPC.
+	ForagerServiceCountFeedsProcedure = "/forager.v1.ForagerService/CountFeeds"
 	// ForagerServiceListHostsProcedure is the fully-qualified name of the ForagerService's ListHosts
 	// RPC.
 	ForagerServiceListHostsProcedure = "/forager.v1.ForagerService/ListHosts"
@@ -112,6 +133,8 @@ type ForagerServiceClient interface {
 	// Refresh polls as soon as each host's pace allows.
 	Refresh(context.Context, *v1.RefreshRequest) (*v1.RefreshResponse, error)
 	GetFeed(context.Context, *v1.GetFeedRequest) (*v1.GetFeedResponse, error)
+	// ExplainFeed says why a feed has or has not updated.
+	ExplainFeed(context.Context, *v1.ExplainFeedRequest) (*v1.ExplainFeedResponse, error)
 	ListFeeds(context.Context, *v1.ListFeedsRequest) (*v1.ListFeedsResponse, error)
 	// ListEntries returns the newest first.
 	ListEntries(context.Context, *v1.ListEntriesRequest) (*v1.ListEntriesResponse, error)
@@ -120,6 +143,12 @@ type ForagerServiceClient interface {
 	ListEvents(context.Context, *v1.ListEventsRequest) (*v1.ListEventsResponse, error)
 	// StreamEvents sends events as they come. After an error, call it again with the last cursor.
 	StreamEvents(context.Context, *v1.StreamEventsRequest) (*connect.ServerStreamForClient[v1.StreamEventsResponse], error)
+	// GetPage answers at once from what is stored, and never causes a fetch.
+	GetPage(context.Context, *v1.GetPageRequest) (*v1.GetPageResponse, error)
+	GetTag(context.Context, *v1.GetTagRequest) (*v1.GetTagResponse, error)
+	UpdateTag(context.Context, *v1.UpdateTagRequest) (*v1.UpdateTagResponse, error)
+	Search(context.Context, *v1.SearchRequest) (*v1.SearchResponse, error)
+	GetAccessReport(context.Context, *v1.GetAccessReportRequest) (*v1.GetAccessReportResponse, error)
 	// SetWebhook has the app's events from now on posted to a URL.
 	SetWebhook(context.Context, *v1.SetWebhookRequest) (*v1.SetWebhookResponse, error)
 	GetWebhook(context.Context, *v1.GetWebhookRequest) (*v1.GetWebhookResponse, error)
@@ -128,6 +157,8 @@ type ForagerServiceClient interface {
 	ListParked(context.Context, *v1.ListParkedRequest) (*v1.ListParkedResponse, error)
 	// ReplayParked gives every parked event another three days.
 	ReplayParked(context.Context, *v1.ReplayParkedRequest) (*v1.ReplayParkedResponse, error)
+	GetActivity(context.Context, *v1.GetActivityRequest) (*v1.GetActivityResponse, error)
+	CountFeeds(context.Context, *v1.CountFeedsRequest) (*v1.CountFeedsResponse, error)
 	ListHosts(context.Context, *v1.ListHostsRequest) (*v1.ListHostsResponse, error)
 	ListRegions(context.Context, *v1.ListRegionsRequest) (*v1.ListRegionsResponse, error)
 	// PutApp creates an app, or changes the quotas that are given.
@@ -185,6 +216,12 @@ func NewForagerServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithSchema(foragerServiceMethods.ByName("GetFeed")),
 			connect.WithClientOptions(opts...),
 		),
+		explainFeed: connect.NewClient[v1.ExplainFeedRequest, v1.ExplainFeedResponse](
+			httpClient,
+			baseURL+ForagerServiceExplainFeedProcedure,
+			connect.WithSchema(foragerServiceMethods.ByName("ExplainFeed")),
+			connect.WithClientOptions(opts...),
+		),
 		listFeeds: connect.NewClient[v1.ListFeedsRequest, v1.ListFeedsResponse](
 			httpClient,
 			baseURL+ForagerServiceListFeedsProcedure,
@@ -215,6 +252,36 @@ func NewForagerServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			connect.WithSchema(foragerServiceMethods.ByName("StreamEvents")),
 			connect.WithClientOptions(opts...),
 		),
+		getPage: connect.NewClient[v1.GetPageRequest, v1.GetPageResponse](
+			httpClient,
+			baseURL+ForagerServiceGetPageProcedure,
+			connect.WithSchema(foragerServiceMethods.ByName("GetPage")),
+			connect.WithClientOptions(opts...),
+		),
+		getTag: connect.NewClient[v1.GetTagRequest, v1.GetTagResponse](
+			httpClient,
+			baseURL+ForagerServiceGetTagProcedure,
+			connect.WithSchema(foragerServiceMethods.ByName("GetTag")),
+			connect.WithClientOptions(opts...),
+		),
+		updateTag: connect.NewClient[v1.UpdateTagRequest, v1.UpdateTagResponse](
+			httpClient,
+			baseURL+ForagerServiceUpdateTagProcedure,
+			connect.WithSchema(foragerServiceMethods.ByName("UpdateTag")),
+			connect.WithClientOptions(opts...),
+		),
+		search: connect.NewClient[v1.SearchRequest, v1.SearchResponse](
+			httpClient,
+			baseURL+ForagerServiceSearchProcedure,
+			connect.WithSchema(foragerServiceMethods.ByName("Search")),
+			connect.WithClientOptions(opts...),
+		),
+		getAccessReport: connect.NewClient[v1.GetAccessReportRequest, v1.GetAccessReportResponse](
+			httpClient,
+			baseURL+ForagerServiceGetAccessReportProcedure,
+			connect.WithSchema(foragerServiceMethods.ByName("GetAccessReport")),
+			connect.WithClientOptions(opts...),
+		),
 		setWebhook: connect.NewClient[v1.SetWebhookRequest, v1.SetWebhookResponse](
 			httpClient,
 			baseURL+ForagerServiceSetWebhookProcedure,
@@ -243,6 +310,18 @@ func NewForagerServiceClient(httpClient connect.HTTPClient, baseURL string, opts
 			httpClient,
 			baseURL+ForagerServiceReplayParkedProcedure,
 			connect.WithSchema(foragerServiceMethods.ByName("ReplayParked")),
+			connect.WithClientOptions(opts...),
+		),
+		getActivity: connect.NewClient[v1.GetActivityRequest, v1.GetActivityResponse](
+			httpClient,
+			baseURL+ForagerServiceGetActivityProcedure,
+			connect.WithSchema(foragerServiceMethods.ByName("GetActivity")),
+			connect.WithClientOptions(opts...),
+		),
+		countFeeds: connect.NewClient[v1.CountFeedsRequest, v1.CountFeedsResponse](
+			httpClient,
+			baseURL+ForagerServiceCountFeedsProcedure,
+			connect.WithSchema(foragerServiceMethods.ByName("CountFeeds")),
 			connect.WithClientOptions(opts...),
 		),
 		listHosts: connect.NewClient[v1.ListHostsRequest, v1.ListHostsResponse](
@@ -298,16 +377,24 @@ type foragerServiceClient struct {
 	getSubscription *connect.Client[v1.GetSubscriptionRequest, v1.GetSubscriptionResponse]
 	refresh         *connect.Client[v1.RefreshRequest, v1.RefreshResponse]
 	getFeed         *connect.Client[v1.GetFeedRequest, v1.GetFeedResponse]
+	explainFeed     *connect.Client[v1.ExplainFeedRequest, v1.ExplainFeedResponse]
 	listFeeds       *connect.Client[v1.ListFeedsRequest, v1.ListFeedsResponse]
 	listEntries     *connect.Client[v1.ListEntriesRequest, v1.ListEntriesResponse]
 	listSubscribers *connect.Client[v1.ListSubscribersRequest, v1.ListSubscribersResponse]
 	listEvents      *connect.Client[v1.ListEventsRequest, v1.ListEventsResponse]
 	streamEvents    *connect.Client[v1.StreamEventsRequest, v1.StreamEventsResponse]
+	getPage         *connect.Client[v1.GetPageRequest, v1.GetPageResponse]
+	getTag          *connect.Client[v1.GetTagRequest, v1.GetTagResponse]
+	updateTag       *connect.Client[v1.UpdateTagRequest, v1.UpdateTagResponse]
+	search          *connect.Client[v1.SearchRequest, v1.SearchResponse]
+	getAccessReport *connect.Client[v1.GetAccessReportRequest, v1.GetAccessReportResponse]
 	setWebhook      *connect.Client[v1.SetWebhookRequest, v1.SetWebhookResponse]
 	getWebhook      *connect.Client[v1.GetWebhookRequest, v1.GetWebhookResponse]
 	deleteWebhook   *connect.Client[v1.DeleteWebhookRequest, v1.DeleteWebhookResponse]
 	listParked      *connect.Client[v1.ListParkedRequest, v1.ListParkedResponse]
 	replayParked    *connect.Client[v1.ReplayParkedRequest, v1.ReplayParkedResponse]
+	getActivity     *connect.Client[v1.GetActivityRequest, v1.GetActivityResponse]
+	countFeeds      *connect.Client[v1.CountFeedsRequest, v1.CountFeedsResponse]
 	listHosts       *connect.Client[v1.ListHostsRequest, v1.ListHostsResponse]
 	listRegions     *connect.Client[v1.ListRegionsRequest, v1.ListRegionsResponse]
 	putApp          *connect.Client[v1.PutAppRequest, v1.PutAppResponse]
@@ -371,6 +458,15 @@ func (c *foragerServiceClient) GetFeed(ctx context.Context, req *v1.GetFeedReque
 	return nil, err
 }
 
+// ExplainFeed calls forager.v1.ForagerService.ExplainFeed.
+func (c *foragerServiceClient) ExplainFeed(ctx context.Context, req *v1.ExplainFeedRequest) (*v1.ExplainFeedResponse, error) {
+	response, err := c.explainFeed.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // ListFeeds calls forager.v1.ForagerService.ListFeeds.
 func (c *foragerServiceClient) ListFeeds(ctx context.Context, req *v1.ListFeedsRequest) (*v1.ListFeedsResponse, error) {
 	response, err := c.listFeeds.CallUnary(ctx, connect.NewRequest(req))
@@ -412,6 +508,51 @@ func (c *foragerServiceClient) StreamEvents(ctx context.Context, req *v1.StreamE
 	return c.streamEvents.CallServerStream(ctx, connect.NewRequest(req))
 }
 
+// GetPage calls forager.v1.ForagerService.GetPage.
+func (c *foragerServiceClient) GetPage(ctx context.Context, req *v1.GetPageRequest) (*v1.GetPageResponse, error) {
+	response, err := c.getPage.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetTag calls forager.v1.ForagerService.GetTag.
+func (c *foragerServiceClient) GetTag(ctx context.Context, req *v1.GetTagRequest) (*v1.GetTagResponse, error) {
+	response, err := c.getTag.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// UpdateTag calls forager.v1.ForagerService.UpdateTag.
+func (c *foragerServiceClient) UpdateTag(ctx context.Context, req *v1.UpdateTagRequest) (*v1.UpdateTagResponse, error) {
+	response, err := c.updateTag.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// Search calls forager.v1.ForagerService.Search.
+func (c *foragerServiceClient) Search(ctx context.Context, req *v1.SearchRequest) (*v1.SearchResponse, error) {
+	response, err := c.search.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetAccessReport calls forager.v1.ForagerService.GetAccessReport.
+func (c *foragerServiceClient) GetAccessReport(ctx context.Context, req *v1.GetAccessReportRequest) (*v1.GetAccessReportResponse, error) {
+	response, err := c.getAccessReport.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // SetWebhook calls forager.v1.ForagerService.SetWebhook.
 func (c *foragerServiceClient) SetWebhook(ctx context.Context, req *v1.SetWebhookRequest) (*v1.SetWebhookResponse, error) {
 	response, err := c.setWebhook.CallUnary(ctx, connect.NewRequest(req))
@@ -451,6 +592,24 @@ func (c *foragerServiceClient) ListParked(ctx context.Context, req *v1.ListParke
 // ReplayParked calls forager.v1.ForagerService.ReplayParked.
 func (c *foragerServiceClient) ReplayParked(ctx context.Context, req *v1.ReplayParkedRequest) (*v1.ReplayParkedResponse, error) {
 	response, err := c.replayParked.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetActivity calls forager.v1.ForagerService.GetActivity.
+func (c *foragerServiceClient) GetActivity(ctx context.Context, req *v1.GetActivityRequest) (*v1.GetActivityResponse, error) {
+	response, err := c.getActivity.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// CountFeeds calls forager.v1.ForagerService.CountFeeds.
+func (c *foragerServiceClient) CountFeeds(ctx context.Context, req *v1.CountFeedsRequest) (*v1.CountFeedsResponse, error) {
+	response, err := c.countFeeds.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -531,6 +690,8 @@ type ForagerServiceHandler interface {
 	// Refresh polls as soon as each host's pace allows.
 	Refresh(context.Context, *v1.RefreshRequest) (*v1.RefreshResponse, error)
 	GetFeed(context.Context, *v1.GetFeedRequest) (*v1.GetFeedResponse, error)
+	// ExplainFeed says why a feed has or has not updated.
+	ExplainFeed(context.Context, *v1.ExplainFeedRequest) (*v1.ExplainFeedResponse, error)
 	ListFeeds(context.Context, *v1.ListFeedsRequest) (*v1.ListFeedsResponse, error)
 	// ListEntries returns the newest first.
 	ListEntries(context.Context, *v1.ListEntriesRequest) (*v1.ListEntriesResponse, error)
@@ -539,6 +700,12 @@ type ForagerServiceHandler interface {
 	ListEvents(context.Context, *v1.ListEventsRequest) (*v1.ListEventsResponse, error)
 	// StreamEvents sends events as they come. After an error, call it again with the last cursor.
 	StreamEvents(context.Context, *v1.StreamEventsRequest, *connect.ServerStream[v1.StreamEventsResponse]) error
+	// GetPage answers at once from what is stored, and never causes a fetch.
+	GetPage(context.Context, *v1.GetPageRequest) (*v1.GetPageResponse, error)
+	GetTag(context.Context, *v1.GetTagRequest) (*v1.GetTagResponse, error)
+	UpdateTag(context.Context, *v1.UpdateTagRequest) (*v1.UpdateTagResponse, error)
+	Search(context.Context, *v1.SearchRequest) (*v1.SearchResponse, error)
+	GetAccessReport(context.Context, *v1.GetAccessReportRequest) (*v1.GetAccessReportResponse, error)
 	// SetWebhook has the app's events from now on posted to a URL.
 	SetWebhook(context.Context, *v1.SetWebhookRequest) (*v1.SetWebhookResponse, error)
 	GetWebhook(context.Context, *v1.GetWebhookRequest) (*v1.GetWebhookResponse, error)
@@ -547,6 +714,8 @@ type ForagerServiceHandler interface {
 	ListParked(context.Context, *v1.ListParkedRequest) (*v1.ListParkedResponse, error)
 	// ReplayParked gives every parked event another three days.
 	ReplayParked(context.Context, *v1.ReplayParkedRequest) (*v1.ReplayParkedResponse, error)
+	GetActivity(context.Context, *v1.GetActivityRequest) (*v1.GetActivityResponse, error)
+	CountFeeds(context.Context, *v1.CountFeedsRequest) (*v1.CountFeedsResponse, error)
 	ListHosts(context.Context, *v1.ListHostsRequest) (*v1.ListHostsResponse, error)
 	ListRegions(context.Context, *v1.ListRegionsRequest) (*v1.ListRegionsResponse, error)
 	// PutApp creates an app, or changes the quotas that are given.
@@ -600,6 +769,12 @@ func NewForagerServiceHandler(svc ForagerServiceHandler, opts ...connect.Handler
 		connect.WithSchema(foragerServiceMethods.ByName("GetFeed")),
 		connect.WithHandlerOptions(opts...),
 	)
+	foragerServiceExplainFeedHandler := connect.NewUnaryHandlerSimple(
+		ForagerServiceExplainFeedProcedure,
+		svc.ExplainFeed,
+		connect.WithSchema(foragerServiceMethods.ByName("ExplainFeed")),
+		connect.WithHandlerOptions(opts...),
+	)
 	foragerServiceListFeedsHandler := connect.NewUnaryHandlerSimple(
 		ForagerServiceListFeedsProcedure,
 		svc.ListFeeds,
@@ -630,6 +805,36 @@ func NewForagerServiceHandler(svc ForagerServiceHandler, opts ...connect.Handler
 		connect.WithSchema(foragerServiceMethods.ByName("StreamEvents")),
 		connect.WithHandlerOptions(opts...),
 	)
+	foragerServiceGetPageHandler := connect.NewUnaryHandlerSimple(
+		ForagerServiceGetPageProcedure,
+		svc.GetPage,
+		connect.WithSchema(foragerServiceMethods.ByName("GetPage")),
+		connect.WithHandlerOptions(opts...),
+	)
+	foragerServiceGetTagHandler := connect.NewUnaryHandlerSimple(
+		ForagerServiceGetTagProcedure,
+		svc.GetTag,
+		connect.WithSchema(foragerServiceMethods.ByName("GetTag")),
+		connect.WithHandlerOptions(opts...),
+	)
+	foragerServiceUpdateTagHandler := connect.NewUnaryHandlerSimple(
+		ForagerServiceUpdateTagProcedure,
+		svc.UpdateTag,
+		connect.WithSchema(foragerServiceMethods.ByName("UpdateTag")),
+		connect.WithHandlerOptions(opts...),
+	)
+	foragerServiceSearchHandler := connect.NewUnaryHandlerSimple(
+		ForagerServiceSearchProcedure,
+		svc.Search,
+		connect.WithSchema(foragerServiceMethods.ByName("Search")),
+		connect.WithHandlerOptions(opts...),
+	)
+	foragerServiceGetAccessReportHandler := connect.NewUnaryHandlerSimple(
+		ForagerServiceGetAccessReportProcedure,
+		svc.GetAccessReport,
+		connect.WithSchema(foragerServiceMethods.ByName("GetAccessReport")),
+		connect.WithHandlerOptions(opts...),
+	)
 	foragerServiceSetWebhookHandler := connect.NewUnaryHandlerSimple(
 		ForagerServiceSetWebhookProcedure,
 		svc.SetWebhook,
@@ -658,6 +863,18 @@ func NewForagerServiceHandler(svc ForagerServiceHandler, opts ...connect.Handler
 		ForagerServiceReplayParkedProcedure,
 		svc.ReplayParked,
 		connect.WithSchema(foragerServiceMethods.ByName("ReplayParked")),
+		connect.WithHandlerOptions(opts...),
+	)
+	foragerServiceGetActivityHandler := connect.NewUnaryHandlerSimple(
+		ForagerServiceGetActivityProcedure,
+		svc.GetActivity,
+		connect.WithSchema(foragerServiceMethods.ByName("GetActivity")),
+		connect.WithHandlerOptions(opts...),
+	)
+	foragerServiceCountFeedsHandler := connect.NewUnaryHandlerSimple(
+		ForagerServiceCountFeedsProcedure,
+		svc.CountFeeds,
+		connect.WithSchema(foragerServiceMethods.ByName("CountFeeds")),
 		connect.WithHandlerOptions(opts...),
 	)
 	foragerServiceListHostsHandler := connect.NewUnaryHandlerSimple(
@@ -716,6 +933,8 @@ func NewForagerServiceHandler(svc ForagerServiceHandler, opts ...connect.Handler
 			foragerServiceRefreshHandler.ServeHTTP(w, r)
 		case ForagerServiceGetFeedProcedure:
 			foragerServiceGetFeedHandler.ServeHTTP(w, r)
+		case ForagerServiceExplainFeedProcedure:
+			foragerServiceExplainFeedHandler.ServeHTTP(w, r)
 		case ForagerServiceListFeedsProcedure:
 			foragerServiceListFeedsHandler.ServeHTTP(w, r)
 		case ForagerServiceListEntriesProcedure:
@@ -726,6 +945,16 @@ func NewForagerServiceHandler(svc ForagerServiceHandler, opts ...connect.Handler
 			foragerServiceListEventsHandler.ServeHTTP(w, r)
 		case ForagerServiceStreamEventsProcedure:
 			foragerServiceStreamEventsHandler.ServeHTTP(w, r)
+		case ForagerServiceGetPageProcedure:
+			foragerServiceGetPageHandler.ServeHTTP(w, r)
+		case ForagerServiceGetTagProcedure:
+			foragerServiceGetTagHandler.ServeHTTP(w, r)
+		case ForagerServiceUpdateTagProcedure:
+			foragerServiceUpdateTagHandler.ServeHTTP(w, r)
+		case ForagerServiceSearchProcedure:
+			foragerServiceSearchHandler.ServeHTTP(w, r)
+		case ForagerServiceGetAccessReportProcedure:
+			foragerServiceGetAccessReportHandler.ServeHTTP(w, r)
 		case ForagerServiceSetWebhookProcedure:
 			foragerServiceSetWebhookHandler.ServeHTTP(w, r)
 		case ForagerServiceGetWebhookProcedure:
@@ -736,6 +965,10 @@ func NewForagerServiceHandler(svc ForagerServiceHandler, opts ...connect.Handler
 			foragerServiceListParkedHandler.ServeHTTP(w, r)
 		case ForagerServiceReplayParkedProcedure:
 			foragerServiceReplayParkedHandler.ServeHTTP(w, r)
+		case ForagerServiceGetActivityProcedure:
+			foragerServiceGetActivityHandler.ServeHTTP(w, r)
+		case ForagerServiceCountFeedsProcedure:
+			foragerServiceCountFeedsHandler.ServeHTTP(w, r)
 		case ForagerServiceListHostsProcedure:
 			foragerServiceListHostsHandler.ServeHTTP(w, r)
 		case ForagerServiceListRegionsProcedure:
@@ -783,6 +1016,10 @@ func (UnimplementedForagerServiceHandler) GetFeed(context.Context, *v1.GetFeedRe
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.GetFeed is not implemented"))
 }
 
+func (UnimplementedForagerServiceHandler) ExplainFeed(context.Context, *v1.ExplainFeedRequest) (*v1.ExplainFeedResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.ExplainFeed is not implemented"))
+}
+
 func (UnimplementedForagerServiceHandler) ListFeeds(context.Context, *v1.ListFeedsRequest) (*v1.ListFeedsResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.ListFeeds is not implemented"))
 }
@@ -803,6 +1040,26 @@ func (UnimplementedForagerServiceHandler) StreamEvents(context.Context, *v1.Stre
 	return connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.StreamEvents is not implemented"))
 }
 
+func (UnimplementedForagerServiceHandler) GetPage(context.Context, *v1.GetPageRequest) (*v1.GetPageResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.GetPage is not implemented"))
+}
+
+func (UnimplementedForagerServiceHandler) GetTag(context.Context, *v1.GetTagRequest) (*v1.GetTagResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.GetTag is not implemented"))
+}
+
+func (UnimplementedForagerServiceHandler) UpdateTag(context.Context, *v1.UpdateTagRequest) (*v1.UpdateTagResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.UpdateTag is not implemented"))
+}
+
+func (UnimplementedForagerServiceHandler) Search(context.Context, *v1.SearchRequest) (*v1.SearchResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.Search is not implemented"))
+}
+
+func (UnimplementedForagerServiceHandler) GetAccessReport(context.Context, *v1.GetAccessReportRequest) (*v1.GetAccessReportResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.GetAccessReport is not implemented"))
+}
+
 func (UnimplementedForagerServiceHandler) SetWebhook(context.Context, *v1.SetWebhookRequest) (*v1.SetWebhookResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.SetWebhook is not implemented"))
 }
@@ -821,6 +1078,14 @@ func (UnimplementedForagerServiceHandler) ListParked(context.Context, *v1.ListPa
 
 func (UnimplementedForagerServiceHandler) ReplayParked(context.Context, *v1.ReplayParkedRequest) (*v1.ReplayParkedResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.ReplayParked is not implemented"))
+}
+
+func (UnimplementedForagerServiceHandler) GetActivity(context.Context, *v1.GetActivityRequest) (*v1.GetActivityResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.GetActivity is not implemented"))
+}
+
+func (UnimplementedForagerServiceHandler) CountFeeds(context.Context, *v1.CountFeedsRequest) (*v1.CountFeedsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("forager.v1.ForagerService.CountFeeds is not implemented"))
 }
 
 func (UnimplementedForagerServiceHandler) ListHosts(context.Context, *v1.ListHostsRequest) (*v1.ListHostsResponse, error) {
