@@ -17,6 +17,7 @@ func (s *Service) Mount(mux *http.ServeMux) {
 		connect.WithCodec(apijson.Plain), connect.WithCodec(apijson.UTF8),
 		connect.WithReadMaxBytes(maxCallBytes), connect.WithCompressMinBytes(64<<10), connect.WithInterceptors(scope{s}))
 	mux.Handle(path, s.admit(handler))
+	s.mountConsole(mux)
 
 	// These are open to anyone.
 	mux.HandleFunc("POST "+HubPath, s.serveHub)
