@@ -12,7 +12,7 @@ import (
 	jsonfeed "github.com/mmcdole/gofeed/json"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/feedforager/forager/pkg/feed/internal/dates"
+	"github.com/feedforager/forager/pkg/feed/dates"
 	"github.com/feedforager/forager/pkg/feed/internal/repair"
 	"github.com/feedforager/forager/pkg/feed/internal/scan"
 	"github.com/feedforager/forager/pkg/feed/sanitise"

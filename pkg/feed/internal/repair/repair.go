@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/feedforager/forager/pkg/feed/internal/dates"
+	"github.com/feedforager/forager/pkg/feed/dates"
 	"github.com/feedforager/forager/pkg/feed/internal/scan"
 	"github.com/feedforager/forager/pkg/feed/sanitise"
 )
