@@ -1,0 +1,105 @@
+package page
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+// titleSeparator needs no spaces where the mark is not punctuation, or follows Chinese or Japanese.
+var titleSeparator = regexp.MustCompile(`\s+(?:[-–—·•»«/>~]|::|--)\s+|\s*[|｜]\s*|:\s+|[\p{Han}\p{Hiragana}\p{Katakana}）」】？！]([_－-]+)`)
+
+// title returns the page's own title, without the name of its site or section.
+func (m *metadata) title() string {
+	headline := plain(m.linked.headline, maxTitleBytes)
+	title := cmp.Or(plain(m.first("og:title", "twitter:title"), maxTitleBytes), m.titleText, headline, cmp.Or(m.headings...))
+	sites := m.siteNames()
+	isSite := func(s string) bool { return slices.Contains(sites, letters(s)) }
+	if isSite(title) {
+		// Some sites give every page the same og:title.
+		title = cmp.Or(m.titleText, title)
+	}
+	for trimmed := true; trimmed; {
+		title, trimmed = trimSite(title, isSite)
+	}
+	// A heading that is one side of a separator shows that the other is not the title.
+	for _, cut := range slices.Backward(cuts(title)) {
+		for _, heading := range append(m.headings, headline) {
+			switch name := letters(heading); {
+			case name == letters(title):
+				return title
+			case cut.colon || name == "" || isSite(heading):
+			case name == letters(cut.before) && 2*len(cut.before) >= min(len(cut.after), 2*len("a title")):
+				return cut.before
+			case name == letters(cut.after) && len(cut.after) > len(cut.before):
+				return cut.after
+			}
+		}
+	}
+	// Nobody writes a bar in a headline.
+	if at := strings.LastIndex(title, " | "); at > len(title)/2 {
+		return title[:at]
+	}
+	return title
+}
+
+// siteNames returns the letters of the names that the site may go by.
+func (m *metadata) siteNames() []string {
+	names := append(m.each("og:site_name", "application-name", "twitter:site"), m.linked.site)
+	if m.address != nil {
+		host := m.address.Hostname()
+		domain, _ := publicsuffix.EffectiveTLDPlusOne(host)
+		label, _, _ := strings.Cut(domain, ".")
+		names = append(names, host, domain, label)
+	}
+	var sites []string
+	for _, name := range names {
+		if name = letters(plain(name, maxTitleBytes)); name != "" {
+			sites = append(sites, name, "the"+name, name+"news", name+"blog")
+		}
+	}
+	return sites
+}
+
+func trimSite(title string, isSite func(string) bool) (_ string, trimmed bool) {
+	for _, cut := range cuts(title) {
+		switch {
+		case !cut.colon && isSite(cut.after):
+			return cut.before, true
+		case isSite(cut.before):
+			return cut.after, true
+		}
+	}
+	return title, false
+}
+
+// A cut is a title divided at one separator.
+type cut struct {
+	before, after string
+	colon         bool
+}
+
+func cuts(title string) (all []cut) {
+	const maxCuts = 8
+	for _, at := range titleSeparator.FindAllStringSubmatchIndex(title, maxCuts) {
+		start := max(at[0], at[2])
+		if c := (cut{strings.TrimSpace(title[:start]), strings.TrimSpace(title[at[1]:]), title[start] == ':'}); c.before != "" && c.after != "" {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// letters returns a name without its case, spacing and punctuation.
+func letters(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+}
