@@ -1,3 +1,108 @@
 package main
 
-type reportCommands struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/feedforager/forager/pkg/accessreport"
+	"github.com/feedforager/forager/pkg/paging"
+	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
+	"github.com/feedforager/forager/services/forager/terminal"
+)
+
+type reportCommands struct {
+	Explain explainCommand `cmd:"" group:"Look" help:"Say why a feed or a page has or has not updated."`
+	Report  reportCommand  `cmd:"" group:"Look" help:"List the URLs that could not be read, why, and how to fix them."`
+}
+
+type reportCommand struct {
+	Host     string `arg:"" optional:"" help:"A host name, or any URL at it. Every site if left out."`
+	Crawler  string `placeholder:"NAME" help:"Only this crawler: feed, content or article."`
+	WeeksAgo uint32 `placeholder:"N" help:"0 for the last seven days, 1 for the seven before, and so on up to 12."`
+	CSV      bool   `name:"csv" help:"Print CSV."`
+	clientFlags
+}
+
+func (reportCommand) Help() string {
+	return `Examples:
+
+	forager report
+	forager report example.com --crawler content
+	forager report --weeks-ago 1 --csv > report.csv`
+}
+
+func (c *reportCommand) Validate() error {
+	if c.CSV && c.JSON {
+		return errors.New("give either --csv or --json")
+	}
+	_, err := accessreport.Crawler(c.Crawler)
+	return err
+}
+
+func (c *reportCommand) Run(ctx context.Context, out *terminal.Printer) error {
+	api := c.client()
+	crawler, _ := accessreport.Crawler(c.Crawler) // Validate has checked it.
+	request := &foragerv1.GetAccessReportRequest{Host: c.Host, Crawler: crawler, WeeksAgo: c.WeeksAgo, App: c.App, PageSize: paging.MaxSize}
+	var page *foragerv1.GetAccessReportResponse
+	problems := pages(func(token string) (_ []*foragerv1.AccessProblem, _ string, err error) {
+		request.PageToken = token
+		page, err = api.GetAccessReport(ctx, request)
+		return page.GetProblems(), page.GetNextPageToken(), err
+	})
+	switch {
+	case c.CSV:
+		return accessreport.WriteCSV(out, problems)
+	case c.JSON:
+		return listing[*foragerv1.AccessProblem]{}.print(out, true, problems)
+	}
+	count, err := printProblems(out, problems)
+	if err != nil {
+		return err
+	}
+	const date = "2 Jan 2006"
+	days := fmt.Sprintf("from %s to %s (UTC)", page.From.AsTime().Format(date), page.Until.AsTime().Add(-1).Format(date))
+	if count == 0 {
+		out.Line("No problems %s.", days)
+	} else {
+		out.Line("%s %s.", english.Plural(count, "problem", ""), days)
+	}
+	return nil
+}
+
+// printProblems prints a table for each site and crawler, and under it each fix once.
+func printProblems(out *terminal.Printer, problems iter.Seq2[*foragerv1.AccessProblem, error]) (count int, err error) {
+	var section string
+	var table *terminal.Table
+	var fixes []string
+	finish := func() {
+		if table != nil {
+			table.Flush()
+			for _, fix := range fixes {
+				out.Line("%s", fix)
+			}
+			out.Line("")
+		}
+	}
+	defer finish()
+	for problem, err := range problems {
+		if err != nil {
+			return count, err
+		}
+		if heading := fmt.Sprintf("%s, %s crawler", problem.Host, problem.Crawler); heading != section {
+			finish()
+			out.Line("%s", heading)
+			section, table, fixes = heading, out.Table("CAUSE", "TIMES", "LAST", "URL", "REASON"), nil
+		}
+		table.Row(problem.Cause.String(), fmt.Sprint(problem.Attempts), problem.Last.AsTime().Local().Format("2006-01-02 15:04"), problem.Url, problem.Reason)
+		if fix := fmt.Sprintf("To fix %s: %s", problem.Cause, problem.Fix); !slices.Contains(fixes, fix) {
+			fixes = append(fixes, fix)
+		}
+		count++
+	}
+	return count, nil
+}

@@ -156,6 +156,7 @@ func (r *round) offerTurn(host *recordsv1.Host) error {
 	if job == nil {
 		return nil
 	}
+	host.Job.Issued = r.now.UnixNano()
 	message, err := bus.Encode(bus.JobsSubject(region), job)
 	r.jobs, r.issued = append(r.jobs, message), append(r.issued, host.Name)
 	if r.open[region]++; host.Job.Bulk {

@@ -48,14 +48,27 @@ func (s *Service) applyOutcomes(tx *store.Tx, outcomes []*pipelinev1.Outcome, no
 	for _, outcome := range outcomes {
 		// A push comes from no job and no host.
 		host := l.hosts[outcome.Ticket.Host]
+		job := host.GetJob()
 		awaited := host != nil && settleTask(tx, host, outcome, now)
 		if outcome.Arrivals != nil {
 			s.imports.observe(outcome.Arrivals.Backlog)
 		}
-		if t := l.targets[outcome.Ticket.FeedId]; t != nil && t.heeds(outcome, awaited) {
-			s.settle(l, t, outcome, now)
+		t := l.targets[outcome.Ticket.FeedId]
+		if t == nil {
+			continue
 		}
+		if outcome.Result == pipelinev1.Outcome_pushed {
+			l.recordPush(t, outcome)
+		}
+		if !t.heeds(outcome, awaited) {
+			continue
+		}
+		if awaited && isPoll(outcome) {
+			l.activity.addLateness(t, job)
+		}
+		s.settle(l, t, outcome, now)
 	}
+	l.activity.write(tx, now)
 	s.commit(l)
 }
 
@@ -83,10 +96,15 @@ func closeTask(host *recordsv1.Host, ticket *pipelinev1.Ticket) bool {
 	return true
 }
 
+// isWatchedAs reports whether a ticket is from the target's present spell of being watched.
+func (t *target) isWatchedAs(ticket *pipelinev1.Ticket) bool {
+	return t.lane != unwatched && !t.Moved && t.WatchedSince.AsTime().Equal(ticket.WatchedSince.AsTime())
+}
+
 // heeds reports whether an outcome has news for the target. One that was not
 // awaited is a repeat or comes late, and counts only if its fetch is the newest.
 func (t *target) heeds(outcome *pipelinev1.Outcome, awaited bool) bool {
-	if t.lane == unwatched || t.Moved || !t.WatchedSince.AsTime().Equal(outcome.Ticket.WatchedSince.AsTime()) {
+	if !t.isWatchedAs(outcome.Ticket) {
 		return false
 	}
 	switch outcome.Result {
@@ -109,6 +127,9 @@ func (s *Service) settle(l *ledger, t *target, outcome *pipelinev1.Outcome, now 
 	}
 	outcome.Ticket.Traceparent = s.kit.Tracer.Mark(outcome.Ticket.Traceparent, "plan",
 		telemetry.FeedID.String(t.Id), telemetry.Result.String(outcome.Result.String()))
+	if isPoll(outcome) {
+		l.recordPoll(s.policy, t, outcome, now)
+	}
 	status := settlement{policy: s.policy, target: t, outcome: outcome, now: now, random: rand.Float64()}.apply()
 	if status != nil {
 		l.statuses = append(l.statuses, status)
@@ -117,5 +138,43 @@ func (s *Service) settle(l *ledger, t *target, outcome *pipelinev1.Outcome, now 
 	s.metrics.outcomes.WithLabelValues(outcome.Result.String()).Inc()
 	if outcome.Failure != nil {
 		s.metrics.failures.WithLabelValues(outcome.Failure.Cause.String()).Inc()
+	}
+}
+
+// isPoll reports whether an outcome ends a poll, which one that was put off or must be sent again does not.
+func isPoll(outcome *pipelinev1.Outcome) bool {
+	switch outcome.Result {
+	case pipelinev1.Outcome_read, pipelinev1.Outcome_unchanged, pipelinev1.Outcome_failed, pipelinev1.Outcome_verified:
+		return true
+	}
+	return false
+}
+
+// recordPoll keeps what people may ask about a poll. The outcome has yet to be applied to the target.
+func (l *ledger) recordPoll(p policy, t *target, outcome *pipelinev1.Outcome, now time.Time) {
+	if host := l.hosts[outcome.Ticket.Host]; host != nil {
+		host.Crawlers |= 1 << t.Crawler
+	}
+	l.activity.addPoll(t, outcome)
+	l.activity.addSpared(t, p.sparedPolls(t, now))
+	if outcome.Ticket.Probe {
+		return // It was of another URL.
+	}
+	t.logFetch(outcome)
+	// A page that names its feed has done what was wanted of it.
+	if outcome.Result == pipelinev1.Outcome_failed && outcome.DiscoveredUrl == "" {
+		l.activity.failures++
+		recordProblem(l.tx, t, outcome.Failure, now)
+	}
+}
+
+// recordPush counts a push once, even if a poll has overtaken it.
+func (l *ledger) recordPush(t *target, outcome *pipelinev1.Outcome) {
+	if at := outcome.Fetched.AsTime().UnixNano(); at > t.LastPush && t.isWatchedAs(outcome.Ticket) {
+		t.LastPush = at
+		l.activity.pushes++
+		l.activity.entries += int64(t.newEntries(outcome))
+		t.logFetch(outcome)
+		l.change(t)
 	}
 }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"time"
 
-	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/feedforager/forager/pkg/paging"
 	"github.com/feedforager/forager/pkg/store"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
@@ -24,6 +22,7 @@ var reasons = map[recordsv1.Target_Reason]string{
 	recordsv1.Target_move_check:      "checking the address that it says it has moved to",
 	recordsv1.Target_pushed:          "a hub pushes it, and this poll checks on the hub",
 	recordsv1.Target_pinged:          "its publisher or hub said that it has changed",
+	recordsv1.Target_weekly:          "a page is read again each week",
 	recordsv1.Target_max_interval:    "the longest interval",
 }
 
@@ -59,43 +58,8 @@ func (t *target) schedule(host *recordsv1.Host, now time.Time) *pipelinev1.Sched
 		schedule.Reason = "a refresh was asked for"
 	case now.Sub(t.due) > time.Minute:
 		schedule.Reason = "it is due, and waits for its turn at the host's pace or for a fetcher"
+	case t.Reason == recordsv1.Target_back_off && t.State == foragerv1.Feed_blocked:
+		schedule.Reason = "to see whether robots.txt still bars it"
 	}
 	return schedule
-}
-
-func (s *Service) listHosts(ctx context.Context, request *foragerv1.ListHostsRequest) (*foragerv1.ListHostsResponse, error) {
-	after, err := paging.Position(request.PageToken, "")
-	if err != nil {
-		return nil, err
-	}
-	return store.Get(ctx, s.db, func(tx *store.Tx) *foragerv1.ListHostsResponse {
-		now, size, response := time.Now(), paging.Size(request.PageSize), &foragerv1.ListHostsResponse{}
-		regions := s.roster.fleet(now)
-		tx.Each(func(row store.Row) error {
-			host, listed, firstDue := &recordsv1.Host{}, &foragerv1.Host{}, int64(0)
-			err := row.Scan(store.Into(host), &listed.Feeds, &listed.Backlog, &firstDue)
-			listed.Name, listed.Region = host.Name, regions.serving(host)
-			listed.Lateness = durationpb.New(now.Sub(time.Unix(0, firstDue)).Round(time.Millisecond))
-			listed.Gap = durationpb.New(max(host.Gap.AsDuration(), s.policy.slowedGap(s.config.Sites.Site(host.Name).Gap, host.Strain)))
-			listed.Timings = map[string]*durationpb.Duration{}
-			for _, timing := range host.Timings {
-				if best, answered := quickest(timing); answered {
-					listed.Timings[timing.Region] = durationpb.New(best)
-				}
-			}
-			if host.HeldUntil.AsTime().After(now) {
-				listed.HeldUntil = host.HeldUntil
-			}
-			if response.Hosts = append(response.Hosts, listed); len(response.Hosts) == size {
-				response.NextPageToken = paging.Token(host.Name)
-			}
-			return err
-		}, `SELECT record,
-				(SELECT count(*) FROM targets WHERE site = name AND lane < 4),
-				(SELECT count(*) FROM targets WHERE site = name AND lane IN (0, 1, 2) AND due <= $1),
-				(SELECT coalesce(min(due), $1) FROM targets WHERE site = name AND lane IN (0, 1, 2) AND due <= $1)
-			FROM hosts WHERE name > $2 AND EXISTS (SELECT 1 FROM targets WHERE site = name AND lane < 4)
-			ORDER BY name LIMIT $3`, now.UnixNano(), after, size)
-		return response
-	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/feedforager/forager/pkg/store"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
+	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
 // lane is a target's place in its host's line. The numbers are stored.
@@ -60,6 +61,7 @@ type ledger struct {
 	hosts    map[string]*recordsv1.Host
 	changed  []*target
 	statuses []*pipelinev1.Status
+	activity activity
 }
 
 func newLedger(tx *store.Tx) *ledger {
@@ -126,8 +128,17 @@ func writeTarget(tx *store.Tx, t *target) {
 			t.Id, t.site, int64(t.lane), t.due.UnixNano(), t.refresh.UnixNano(), t.Target)
 		return
 	}
-	tx.Exec(`UPDATE targets SET site = $2, lane = $3, due = $4, refresh = $5, record = $6 WHERE number = $1`,
-		t.number, t.site, int64(t.lane), t.due.UnixNano(), t.refresh.UnixNano(), t.Target)
+	tx.Exec(`UPDATE targets SET site = $2, lane = $3, due = $4, refresh = $5, record = $6, barred = $7 WHERE number = $1`,
+		t.number, t.site, int64(t.lane), t.due.UnixNano(), t.refresh.UnixNano(), t.Target, t.barredCrawler())
+}
+
+// barredCrawler is the target's crawler while robots.txt bars it, and otherwise nil.
+// An article is retired at once, and so counts for as long as its row is kept.
+func (t *target) barredCrawler() *int64 {
+	if t.Failure.GetCause() != foragerv1.Failure_robots || t.lane == unwatched && t.Crawler != foragerv1.Crawler_article {
+		return nil
+	}
+	return new(int64(t.Crawler))
 }
 
 const (

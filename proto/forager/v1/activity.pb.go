@@ -127,7 +127,7 @@ func (x *GetActivityRequest) GetPeriod() *durationpb.Duration {
 type GetActivityResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Step  *durationpb.Duration   `protobuf:"bytes,1,opt,name=step,proto3" json:"step,omitempty"`
-	// One for each step, oldest first.
+	// One for each step, oldest first. The last is still in progress.
 	Steps         []*Activity `protobuf:"bytes,2,rep,name=steps,proto3" json:"steps,omitempty"`
 	Total         *Activity   `protobuf:"bytes,3,opt,name=total,proto3" json:"total,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -189,23 +189,26 @@ func (x *GetActivityResponse) GetTotal() *Activity {
 type Activity struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Start *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=start,proto3" json:"start,omitempty"`
-	// Of feeds and pages, whatever came of them.
-	Polls    float64 `protobuf:"fixed64,2,opt,name=polls,proto3" json:"polls,omitempty"`
+	// Of feeds, pages and articles, whatever came of them. One that was put off is not counted.
+	Polls float64 `protobuf:"fixed64,2,opt,name=polls,proto3" json:"polls,omitempty"`
+	// Polls that could not read their URL, those that robots.txt barred included.
 	Failures float64 `protobuf:"fixed64,3,opt,name=failures,proto3" json:"failures,omitempty"`
-	// Those that were new.
+	// Those not seen before, by poll or push. A feed's first document adds none, and any other at most 500 that are dated.
 	Entries float64 `protobuf:"fixed64,4,opt,name=entries,proto3" json:"entries,omitempty"`
 	// Documents that hubs sent.
 	Pushes float64 `protobuf:"fixed64,5,opt,name=pushes,proto3" json:"pushes,omitempty"`
-	// Of bodies, as sites sent them.
+	// Of the bodies that polls downloaded, before decompression. Headers, robots.txt and pushes are left out.
 	Bytes float64 `protobuf:"fixed64,6,opt,name=bytes,proto3" json:"bytes,omitempty"`
-	// From when a poll was due to when it was issued.
+	// From when a planned poll was due to when it was issued. First fetches and refreshes are left out.
 	MeanLateness *durationpb.Duration `protobuf:"bytes,7,opt,name=mean_lateness,json=meanLateness,proto3" json:"mean_lateness,omitempty"`
 	MaxLateness  *durationpb.Duration `protobuf:"bytes,8,opt,name=max_lateness,json=maxLateness,proto3" json:"max_lateness,omitempty"`
-	// What further subscribers would have fetched, and what the cache answered.
+	// Each answered poll once more for every subscriber after the first, as if each polled
+	// alone on the same schedule; and the polls that the cache answered with another's response.
 	BySharing *Saving `protobuf:"bytes,9,opt,name=by_sharing,json=bySharing,proto3" json:"by_sharing,omitempty"`
-	// Requests that a 304 answered, and the bodies that were not sent.
+	// Requests that a site answered with 304, and the size of the body that it last sent. These requests were still made.
 	ByNotModified *Saving `protobuf:"bytes,10,opt,name=by_not_modified,json=byNotModified,proto3" json:"by_not_modified,omitempty"`
-	// Polls that were left out because a hub pushes the feed.
+	// Polls that the schedule would have made but for a hub, counted at the feed's next poll.
+	// They save bytes only if the site sends no validators, since they would otherwise be 304s.
 	ByPush        *Saving `protobuf:"bytes,11,opt,name=by_push,json=byPush,proto3" json:"by_push,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -513,7 +516,8 @@ func (x *ExplainFeedResponse) GetLatestEntry() *timestamppb.Timestamp {
 // History is what the scheduler remembers of a feed.
 type History struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The host whose pace the feed shares.
+	// The host whose pace the feed shares; unset until the scheduler has heard of the feed.
+	// An app is not shown its feeds, backlog, lateness or robots.
 	Host *Host `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
 	// The latest few, newest first.
 	Fetches []*Fetch `protobuf:"bytes,2,rep,name=fetches,proto3" json:"fetches,omitempty"`
@@ -521,7 +525,27 @@ type History struct {
 	// a share of its busiest hour. Empty until it has a dated entry.
 	Publishing []float64 `protobuf:"fixed64,3,rep,packed,name=publishing,proto3" json:"publishing,omitempty"`
 	// When the polls of the coming week would be if nothing new came.
-	Planned       []*timestamppb.Timestamp `protobuf:"bytes,4,rep,name=planned,proto3" json:"planned,omitempty"`
+	Planned []*timestamppb.Timestamp `protobuf:"bytes,4,rep,name=planned,proto3" json:"planned,omitempty"`
+	// When a poll or a push last brought a new entry.
+	LastArrival *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=last_arrival,json=lastArrival,proto3" json:"last_arrival,omitempty"`
+	// When it was last read.
+	LastSuccess *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=last_success,json=lastSuccess,proto3" json:"last_success,omitempty"`
+	// Failed polls in a row, and when the first was.
+	Failures     uint32                 `protobuf:"varint,7,opt,name=failures,proto3" json:"failures,omitempty"`
+	FailingSince *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=failing_since,json=failingSince,proto3" json:"failing_since,omitempty"`
+	// Attempts in a row that were put off or lost, through no fault of the feed.
+	Setbacks uint32 `protobuf:"varint,9,opt,name=setbacks,proto3" json:"setbacks,omitempty"`
+	// No region has a fetcher that takes jobs.
+	NoFetcher bool `protobuf:"varint,10,opt,name=no_fetcher,json=noFetcher,proto3" json:"no_fetcher,omitempty"`
+	// A fetch has been issued, and its outcome is awaited.
+	Fetching bool `protobuf:"varint,11,opt,name=fetching,proto3" json:"fetching,omitempty"`
+	// A poll found an entry that the hub never pushed, so the hub is not relied on.
+	HubMissed bool `protobuf:"varint,12,opt,name=hub_missed,json=hubMissed,proto3" json:"hub_missed,omitempty"`
+	// The wait that its caching headers ask for, and the one that its ttl asks for.
+	FreshFor *durationpb.Duration `protobuf:"bytes,13,opt,name=fresh_for,json=freshFor,proto3" json:"fresh_for,omitempty"`
+	Ttl      *durationpb.Duration `protobuf:"bytes,14,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	// The new address that the latest polls name, until the move is confirmed.
+	MovingTo      *string `protobuf:"bytes,15,opt,name=moving_to,json=movingTo,proto3,oneof" json:"moving_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -584,6 +608,83 @@ func (x *History) GetPlanned() []*timestamppb.Timestamp {
 	return nil
 }
 
+func (x *History) GetLastArrival() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastArrival
+	}
+	return nil
+}
+
+func (x *History) GetLastSuccess() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastSuccess
+	}
+	return nil
+}
+
+func (x *History) GetFailures() uint32 {
+	if x != nil {
+		return x.Failures
+	}
+	return 0
+}
+
+func (x *History) GetFailingSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.FailingSince
+	}
+	return nil
+}
+
+func (x *History) GetSetbacks() uint32 {
+	if x != nil {
+		return x.Setbacks
+	}
+	return 0
+}
+
+func (x *History) GetNoFetcher() bool {
+	if x != nil {
+		return x.NoFetcher
+	}
+	return false
+}
+
+func (x *History) GetFetching() bool {
+	if x != nil {
+		return x.Fetching
+	}
+	return false
+}
+
+func (x *History) GetHubMissed() bool {
+	if x != nil {
+		return x.HubMissed
+	}
+	return false
+}
+
+func (x *History) GetFreshFor() *durationpb.Duration {
+	if x != nil {
+		return x.FreshFor
+	}
+	return nil
+}
+
+func (x *History) GetTtl() *durationpb.Duration {
+	if x != nil {
+		return x.Ttl
+	}
+	return nil
+}
+
+func (x *History) GetMovingTo() string {
+	if x != nil && x.MovingTo != nil {
+		return *x.MovingTo
+	}
+	return ""
+}
+
 type Fetch struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Time   *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
@@ -597,7 +698,7 @@ type Fetch struct {
 	Cached     bool           `protobuf:"varint,7,opt,name=cached,proto3" json:"cached,omitempty"`
 	NewEntries uint32         `protobuf:"varint,8,opt,name=new_entries,json=newEntries,proto3" json:"new_entries,omitempty"`
 	Cause      *Failure_Cause `protobuf:"varint,9,opt,name=cause,proto3,enum=forager.v1.Failure_Cause,oneof" json:"cause,omitempty"`
-	// Set if the fetch was traced.
+	// Set if the fetch was traced, and for the operator only.
 	TraceId       *string `protobuf:"bytes,10,opt,name=trace_id,json=traceId,proto3,oneof" json:"trace_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -794,14 +895,30 @@ const file_forager_v1_activity_proto_rawDesc = "" +
 	"\ahistory\x18\x03 \x01(\v2\x13.forager.v1.HistoryR\ahistory\x12\x18\n" +
 	"\aaliases\x18\x04 \x03(\tR\aaliases\x12$\n" +
 	"\x04push\x18\x05 \x01(\v2\x10.forager.v1.PushR\x04push\x12=\n" +
-	"\flatest_entry\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\vlatestEntry\"\xb2\x01\n" +
+	"\flatest_entry\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\vlatestEntry\"\x98\x05\n" +
 	"\aHistory\x12$\n" +
 	"\x04host\x18\x01 \x01(\v2\x10.forager.v1.HostR\x04host\x12+\n" +
 	"\afetches\x18\x02 \x03(\v2\x11.forager.v1.FetchR\afetches\x12\x1e\n" +
 	"\n" +
 	"publishing\x18\x03 \x03(\x01R\n" +
 	"publishing\x124\n" +
-	"\aplanned\x18\x04 \x03(\v2\x1a.google.protobuf.TimestampR\aplanned\"\xca\x03\n" +
+	"\aplanned\x18\x04 \x03(\v2\x1a.google.protobuf.TimestampR\aplanned\x12=\n" +
+	"\flast_arrival\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\vlastArrival\x12=\n" +
+	"\flast_success\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\vlastSuccess\x12\x1a\n" +
+	"\bfailures\x18\a \x01(\rR\bfailures\x12?\n" +
+	"\rfailing_since\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\ffailingSince\x12\x1a\n" +
+	"\bsetbacks\x18\t \x01(\rR\bsetbacks\x12\x1d\n" +
+	"\n" +
+	"no_fetcher\x18\n" +
+	" \x01(\bR\tnoFetcher\x12\x1a\n" +
+	"\bfetching\x18\v \x01(\bR\bfetching\x12\x1d\n" +
+	"\n" +
+	"hub_missed\x18\f \x01(\bR\thubMissed\x126\n" +
+	"\tfresh_for\x18\r \x01(\v2\x19.google.protobuf.DurationR\bfreshFor\x12+\n" +
+	"\x03ttl\x18\x0e \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x12 \n" +
+	"\tmoving_to\x18\x0f \x01(\tH\x00R\bmovingTo\x88\x01\x01B\f\n" +
+	"\n" +
+	"_moving_to\"\xca\x03\n" +
 	"\x05Fetch\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x120\n" +
 	"\x06result\x18\x02 \x01(\x0e2\x18.forager.v1.Fetch.ResultR\x06result\x12\x16\n" +
@@ -880,16 +997,21 @@ var file_forager_v1_activity_proto_depIdxs = []int32{
 	13, // 14: forager.v1.History.host:type_name -> forager.v1.Host
 	8,  // 15: forager.v1.History.fetches:type_name -> forager.v1.Fetch
 	11, // 16: forager.v1.History.planned:type_name -> google.protobuf.Timestamp
-	11, // 17: forager.v1.Fetch.time:type_name -> google.protobuf.Timestamp
-	0,  // 18: forager.v1.Fetch.result:type_name -> forager.v1.Fetch.Result
-	10, // 19: forager.v1.Fetch.duration:type_name -> google.protobuf.Duration
-	14, // 20: forager.v1.Fetch.cause:type_name -> forager.v1.Failure.Cause
-	11, // 21: forager.v1.Push.expires:type_name -> google.protobuf.Timestamp
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	11, // 17: forager.v1.History.last_arrival:type_name -> google.protobuf.Timestamp
+	11, // 18: forager.v1.History.last_success:type_name -> google.protobuf.Timestamp
+	11, // 19: forager.v1.History.failing_since:type_name -> google.protobuf.Timestamp
+	10, // 20: forager.v1.History.fresh_for:type_name -> google.protobuf.Duration
+	10, // 21: forager.v1.History.ttl:type_name -> google.protobuf.Duration
+	11, // 22: forager.v1.Fetch.time:type_name -> google.protobuf.Timestamp
+	0,  // 23: forager.v1.Fetch.result:type_name -> forager.v1.Fetch.Result
+	10, // 24: forager.v1.Fetch.duration:type_name -> google.protobuf.Duration
+	14, // 25: forager.v1.Fetch.cause:type_name -> forager.v1.Failure.Cause
+	11, // 26: forager.v1.Push.expires:type_name -> google.protobuf.Timestamp
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_forager_v1_activity_proto_init() }
@@ -898,6 +1020,7 @@ func file_forager_v1_activity_proto_init() {
 		return
 	}
 	file_forager_v1_feed_proto_init()
+	file_forager_v1_activity_proto_msgTypes[6].OneofWrappers = []any{}
 	file_forager_v1_activity_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -26,10 +26,10 @@ const (
 
 type GetAccessReportRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Empty for every site.
+	// A host name, or any URL at the host; empty for every site. Subdomains are other sites.
 	Host    string        `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
 	Crawler *Crawler_Name `protobuf:"varint,2,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name,oneof" json:"crawler,omitempty"`
-	// 0 for the last seven days, 1 for the seven before, and so on.
+	// 0 for today and the six days before, in UTC; 1 for the seven before those; at most 12.
 	WeeksAgo      uint32 `protobuf:"varint,3,opt,name=weeks_ago,json=weeksAgo,proto3" json:"weeks_ago,omitempty"`
 	App           string `protobuf:"bytes,4,opt,name=app,proto3" json:"app,omitempty"`
 	PageSize      uint32 `protobuf:"varint,5,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
@@ -115,8 +115,9 @@ type GetAccessReportResponse struct {
 	From  *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=from,proto3" json:"from,omitempty"`
 	Until *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
 	// By host, crawler and URL.
-	Problems      []*AccessProblem `protobuf:"bytes,3,rep,name=problems,proto3" json:"problems,omitempty"`
-	NextPageToken string           `protobuf:"bytes,4,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	Problems []*AccessProblem `protobuf:"bytes,3,rep,name=problems,proto3" json:"problems,omitempty"`
+	// Empty on the last page. An app's page may be short, or empty, and still not be the last.
+	NextPageToken string `protobuf:"bytes,4,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }

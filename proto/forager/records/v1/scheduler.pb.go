@@ -138,7 +138,15 @@ type Target struct {
 	Ping    *Ping                  `protobuf:"bytes,26,opt,name=ping,proto3" json:"ping,omitempty"`
 	Crawler v1.Crawler_Name        `protobuf:"varint,27,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name" json:"crawler,omitempty"`
 	// The entry that an article belongs to.
-	Entry         *v11.EntryKey `protobuf:"bytes,28,opt,name=entry,proto3" json:"entry,omitempty"`
+	Entry *v11.EntryKey `protobuf:"bytes,28,opt,name=entry,proto3" json:"entry,omitempty"`
+	// A FetchLog, left encoded so that a poll need not decode it.
+	FetchLog []byte `protobuf:"bytes,40,opt,name=fetch_log,json=fetchLog,proto3" json:"fetch_log,omitempty"`
+	// Where the latest poll in fetch_log was made from.
+	FetchRegion string `protobuf:"bytes,41,opt,name=fetch_region,json=fetchRegion,proto3" json:"fetch_region,omitempty"`
+	// When the latest push in fetch_log came, in nanoseconds since 1970.
+	LastPush int64 `protobuf:"fixed64,42,opt,name=last_push,json=lastPush,proto3" json:"last_push,omitempty"`
+	// When a new entry last came, in seconds since 1970.
+	LastArrival   uint32 `protobuf:"varint,43,opt,name=last_arrival,json=lastArrival,proto3" json:"last_arrival,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -369,6 +377,198 @@ func (x *Target) GetEntry() *v11.EntryKey {
 	return nil
 }
 
+func (x *Target) GetFetchLog() []byte {
+	if x != nil {
+		return x.FetchLog
+	}
+	return nil
+}
+
+func (x *Target) GetFetchRegion() string {
+	if x != nil {
+		return x.FetchRegion
+	}
+	return ""
+}
+
+func (x *Target) GetLastPush() int64 {
+	if x != nil {
+		return x.LastPush
+	}
+	return 0
+}
+
+func (x *Target) GetLastArrival() uint32 {
+	if x != nil {
+		return x.LastArrival
+	}
+	return 0
+}
+
+// FetchLog is a target's latest fetches, oldest first.
+type FetchLog struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Fetches       []*LoggedFetch         `protobuf:"bytes,1,rep,name=fetches,proto3" json:"fetches,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FetchLog) Reset() {
+	*x = FetchLog{}
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FetchLog) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FetchLog) ProtoMessage() {}
+
+func (x *FetchLog) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FetchLog.ProtoReflect.Descriptor instead.
+func (*FetchLog) Descriptor() ([]byte, []int) {
+	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *FetchLog) GetFetches() []*LoggedFetch {
+	if x != nil {
+		return x.Fetches
+	}
+	return nil
+}
+
+// LoggedFetch is a forager.v1.Fetch in about 14 bytes.
+type LoggedFetch struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Seconds since 1970.
+	Time         uint32           `protobuf:"fixed32,1,opt,name=time,proto3" json:"time,omitempty"`
+	Result       v1.Fetch_Result  `protobuf:"varint,2,opt,name=result,proto3,enum=forager.v1.Fetch_Result" json:"result,omitempty"`
+	Status       uint32           `protobuf:"varint,3,opt,name=status,proto3" json:"status,omitempty"`
+	Milliseconds uint32           `protobuf:"varint,4,opt,name=milliseconds,proto3" json:"milliseconds,omitempty"`
+	Bytes        uint64           `protobuf:"varint,5,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	Cached       bool             `protobuf:"varint,6,opt,name=cached,proto3" json:"cached,omitempty"`
+	NewEntries   uint32           `protobuf:"varint,7,opt,name=new_entries,json=newEntries,proto3" json:"new_entries,omitempty"`
+	Cause        v1.Failure_Cause `protobuf:"varint,8,opt,name=cause,proto3,enum=forager.v1.Failure_Cause" json:"cause,omitempty"`
+	TraceId      []byte           `protobuf:"bytes,9,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
+	// The region of the poll before, if it was another.
+	EarlierRegion string `protobuf:"bytes,10,opt,name=earlier_region,json=earlierRegion,proto3" json:"earlier_region,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoggedFetch) Reset() {
+	*x = LoggedFetch{}
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoggedFetch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoggedFetch) ProtoMessage() {}
+
+func (x *LoggedFetch) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoggedFetch.ProtoReflect.Descriptor instead.
+func (*LoggedFetch) Descriptor() ([]byte, []int) {
+	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *LoggedFetch) GetTime() uint32 {
+	if x != nil {
+		return x.Time
+	}
+	return 0
+}
+
+func (x *LoggedFetch) GetResult() v1.Fetch_Result {
+	if x != nil {
+		return x.Result
+	}
+	return v1.Fetch_Result(0)
+}
+
+func (x *LoggedFetch) GetStatus() uint32 {
+	if x != nil {
+		return x.Status
+	}
+	return 0
+}
+
+func (x *LoggedFetch) GetMilliseconds() uint32 {
+	if x != nil {
+		return x.Milliseconds
+	}
+	return 0
+}
+
+func (x *LoggedFetch) GetBytes() uint64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
+func (x *LoggedFetch) GetCached() bool {
+	if x != nil {
+		return x.Cached
+	}
+	return false
+}
+
+func (x *LoggedFetch) GetNewEntries() uint32 {
+	if x != nil {
+		return x.NewEntries
+	}
+	return 0
+}
+
+func (x *LoggedFetch) GetCause() v1.Failure_Cause {
+	if x != nil {
+		return x.Cause
+	}
+	return v1.Failure_Cause(0)
+}
+
+func (x *LoggedFetch) GetTraceId() []byte {
+	if x != nil {
+		return x.TraceId
+	}
+	return nil
+}
+
+func (x *LoggedFetch) GetEarlierRegion() string {
+	if x != nil {
+		return x.EarlierRegion
+	}
+	return ""
+}
+
 // Push is what a hub does for a target.
 type Push struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -381,7 +581,7 @@ type Push struct {
 
 func (x *Push) Reset() {
 	*x = Push{}
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[1]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -393,7 +593,7 @@ func (x *Push) String() string {
 func (*Push) ProtoMessage() {}
 
 func (x *Push) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[1]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -406,7 +606,7 @@ func (x *Push) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Push.ProtoReflect.Descriptor instead.
 func (*Push) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{1}
+	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Push) GetUntil() *timestamppb.Timestamp {
@@ -438,7 +638,7 @@ type Ping struct {
 
 func (x *Ping) Reset() {
 	*x = Ping{}
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[2]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -450,7 +650,7 @@ func (x *Ping) String() string {
 func (*Ping) ProtoMessage() {}
 
 func (x *Ping) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[2]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -463,7 +663,7 @@ func (x *Ping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ping.ProtoReflect.Descriptor instead.
 func (*Ping) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{2}
+	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Ping) GetAsked() *timestamppb.Timestamp {
@@ -497,7 +697,7 @@ type Doubt struct {
 
 func (x *Doubt) Reset() {
 	*x = Doubt{}
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[3]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -509,7 +709,7 @@ func (x *Doubt) String() string {
 func (*Doubt) ProtoMessage() {}
 
 func (x *Doubt) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[3]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -522,7 +722,7 @@ func (x *Doubt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Doubt.ProtoReflect.Descriptor instead.
 func (*Doubt) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{3}
+	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Doubt) GetLastBody() *timestamppb.Timestamp {
@@ -556,16 +756,18 @@ type Host struct {
 	// Jobs since one last went to a region other than the host's own.
 	SettledJobs uint32 `protobuf:"varint,9,opt,name=settled_jobs,json=settledJobs,proto3" json:"settled_jobs,omitempty"`
 	// Whether the last job got any answer.
-	Answering     bool     `protobuf:"varint,10,opt,name=answering,proto3" json:"answering,omitempty"`
-	Address       []byte   `protobuf:"bytes,11,opt,name=address,proto3" json:"address,omitempty"`
-	Refusal       *Refusal `protobuf:"bytes,12,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	Answering bool     `protobuf:"varint,10,opt,name=answering,proto3" json:"answering,omitempty"`
+	Address   []byte   `protobuf:"bytes,11,opt,name=address,proto3" json:"address,omitempty"`
+	Refusal   *Refusal `protobuf:"bytes,12,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	// A bit for each crawler that has come.
+	Crawlers      uint32 `protobuf:"varint,20,opt,name=crawlers,proto3" json:"crawlers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Host) Reset() {
 	*x = Host{}
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[4]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -577,7 +779,7 @@ func (x *Host) String() string {
 func (*Host) ProtoMessage() {}
 
 func (x *Host) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[4]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -590,7 +792,7 @@ func (x *Host) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Host.ProtoReflect.Descriptor instead.
 func (*Host) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{4}
+	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Host) GetName() string {
@@ -677,6 +879,13 @@ func (x *Host) GetRefusal() *Refusal {
 	return nil
 }
 
+func (x *Host) GetCrawlers() uint32 {
+	if x != nil {
+		return x.Crawlers
+	}
+	return 0
+}
+
 // Timing is how quickly a host has answered one region.
 type Timing struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -689,7 +898,7 @@ type Timing struct {
 
 func (x *Timing) Reset() {
 	*x = Timing{}
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[5]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -701,7 +910,7 @@ func (x *Timing) String() string {
 func (*Timing) ProtoMessage() {}
 
 func (x *Timing) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[5]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -714,7 +923,7 @@ func (x *Timing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Timing.ProtoReflect.Descriptor instead.
 func (*Timing) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{5}
+	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Timing) GetRegion() string {
@@ -742,7 +951,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[6]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -754,7 +963,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[6]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -767,7 +976,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{6}
+	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Refusal) GetFeedId() string {
@@ -793,14 +1002,16 @@ type OpenJob struct {
 	Bulk    bool                   `protobuf:"varint,4,opt,name=bulk,proto3" json:"bulk,omitempty"`
 	Region  string                 `protobuf:"bytes,5,opt,name=region,proto3" json:"region,omitempty"`
 	// One of its outcomes has been counted in the host's timings.
-	Timed         bool `protobuf:"varint,6,opt,name=timed,proto3" json:"timed,omitempty"`
+	Timed bool `protobuf:"varint,6,opt,name=timed,proto3" json:"timed,omitempty"`
+	// In nanoseconds since 1970.
+	Issued        int64 `protobuf:"fixed64,20,opt,name=issued,proto3" json:"issued,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *OpenJob) Reset() {
 	*x = OpenJob{}
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[7]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -812,7 +1023,7 @@ func (x *OpenJob) String() string {
 func (*OpenJob) ProtoMessage() {}
 
 func (x *OpenJob) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_scheduler_proto_msgTypes[7]
+	mi := &file_forager_records_v1_scheduler_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -825,7 +1036,7 @@ func (x *OpenJob) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenJob.ProtoReflect.Descriptor instead.
 func (*OpenJob) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{7}
+	return file_forager_records_v1_scheduler_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *OpenJob) GetId() uint64 {
@@ -870,12 +1081,18 @@ func (x *OpenJob) GetTimed() bool {
 	return false
 }
 
+func (x *OpenJob) GetIssued() int64 {
+	if x != nil {
+		return x.Issued
+	}
+	return 0
+}
+
 var File_forager_records_v1_scheduler_proto protoreflect.FileDescriptor
 
 const file_forager_records_v1_scheduler_proto_rawDesc = "" +
 	"\n" +
-	"\"forager/records/v1/scheduler.proto\x12\x12forager.records.v1\x1a\x1dforager/pipeline/v1/job.proto\x1a\x15forager/v1/feed.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe6\n" +
-	"\n" +
+	"\"forager/records/v1/scheduler.proto\x12\x12forager.records.v1\x1a\x1dforager/pipeline/v1/job.proto\x1a\x19forager/v1/activity.proto\x1a\x15forager/v1/feed.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe6\v\n" +
 	"\x06Target\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12$\n" +
@@ -910,7 +1127,11 @@ const file_forager_records_v1_scheduler_proto_rawDesc = "" +
 	"\x04push\x18\x19 \x01(\v2\x18.forager.records.v1.PushR\x04push\x12,\n" +
 	"\x04ping\x18\x1a \x01(\v2\x18.forager.records.v1.PingR\x04ping\x122\n" +
 	"\acrawler\x18\x1b \x01(\x0e2\x18.forager.v1.Crawler.NameR\acrawler\x123\n" +
-	"\x05entry\x18\x1c \x01(\v2\x1d.forager.pipeline.v1.EntryKeyR\x05entry\"\xae\x01\n" +
+	"\x05entry\x18\x1c \x01(\v2\x1d.forager.pipeline.v1.EntryKeyR\x05entry\x12\x1b\n" +
+	"\tfetch_log\x18( \x01(\fR\bfetchLog\x12!\n" +
+	"\ffetch_region\x18) \x01(\tR\vfetchRegion\x12\x1b\n" +
+	"\tlast_push\x18* \x01(\x10R\blastPush\x12!\n" +
+	"\flast_arrival\x18+ \x01(\rR\vlastArrival\"\xae\x01\n" +
 	"\x06Reason\x12\x0f\n" +
 	"\vfirst_fetch\x10\x00\x12\v\n" +
 	"\alearned\x10\x01\x12\x13\n" +
@@ -928,7 +1149,22 @@ const file_forager_records_v1_scheduler_proto_rawDesc = "" +
 	"\x06pinged\x10\t\x12\n" +
 	"\n" +
 	"\x06weekly\x10\n" +
-	"\"P\n" +
+	"\"E\n" +
+	"\bFetchLog\x129\n" +
+	"\afetches\x18\x01 \x03(\v2\x1f.forager.records.v1.LoggedFetchR\afetches\"\xd1\x02\n" +
+	"\vLoggedFetch\x12\x12\n" +
+	"\x04time\x18\x01 \x01(\aR\x04time\x120\n" +
+	"\x06result\x18\x02 \x01(\x0e2\x18.forager.v1.Fetch.ResultR\x06result\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\rR\x06status\x12\"\n" +
+	"\fmilliseconds\x18\x04 \x01(\rR\fmilliseconds\x12\x14\n" +
+	"\x05bytes\x18\x05 \x01(\x04R\x05bytes\x12\x16\n" +
+	"\x06cached\x18\x06 \x01(\bR\x06cached\x12\x1f\n" +
+	"\vnew_entries\x18\a \x01(\rR\n" +
+	"newEntries\x12/\n" +
+	"\x05cause\x18\b \x01(\x0e2\x19.forager.v1.Failure.CauseR\x05cause\x12\x19\n" +
+	"\btrace_id\x18\t \x01(\fR\atraceId\x12%\n" +
+	"\x0eearlier_region\x18\n" +
+	" \x01(\tR\rearlierRegion\"P\n" +
 	"\x04Push\x120\n" +
 	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x16\n" +
 	"\x06missed\x18\x02 \x01(\bR\x06missed\"\x88\x01\n" +
@@ -938,7 +1174,7 @@ const file_forager_records_v1_scheduler_proto_rawDesc = "" +
 	"\tfruitless\x18\x03 \x01(\rR\tfruitless\"c\n" +
 	"\x05Doubt\x127\n" +
 	"\tlast_body\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\blastBody\x12!\n" +
-	"\fnot_modified\x18\x02 \x01(\rR\vnotModified\"\xdb\x03\n" +
+	"\fnot_modified\x18\x02 \x01(\rR\vnotModified\"\xf7\x03\n" +
 	"\x04Host\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06region\x18\x02 \x01(\tR\x06region\x120\n" +
@@ -953,20 +1189,22 @@ const file_forager_records_v1_scheduler_proto_rawDesc = "" +
 	"\tanswering\x18\n" +
 	" \x01(\bR\tanswering\x12\x18\n" +
 	"\aaddress\x18\v \x01(\fR\aaddress\x125\n" +
-	"\arefusal\x18\f \x01(\v2\x1b.forager.records.v1.RefusalR\arefusal\"D\n" +
+	"\arefusal\x18\f \x01(\v2\x1b.forager.records.v1.RefusalR\arefusal\x12\x1a\n" +
+	"\bcrawlers\x18\x14 \x01(\rR\bcrawlers\"D\n" +
 	"\x06Timing\x12\x16\n" +
 	"\x06region\x18\x01 \x01(\tR\x06region\x12\"\n" +
 	"\fmicroseconds\x18\x02 \x03(\rR\fmicroseconds\"X\n" +
 	"\aRefusal\x12\x17\n" +
 	"\afeed_id\x18\x01 \x01(\tR\x06feedId\x124\n" +
-	"\arefused\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\arefused\"\xac\x01\n" +
+	"\arefused\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\arefused\"\xc4\x01\n" +
 	"\aOpenJob\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x124\n" +
 	"\aexpires\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x12\x19\n" +
 	"\bfeed_ids\x18\x03 \x03(\tR\afeedIds\x12\x12\n" +
 	"\x04bulk\x18\x04 \x01(\bR\x04bulk\x12\x16\n" +
 	"\x06region\x18\x05 \x01(\tR\x06region\x12\x14\n" +
-	"\x05timed\x18\x06 \x01(\bR\x05timedB\xd5\x01\n" +
+	"\x05timed\x18\x06 \x01(\bR\x05timed\x12\x16\n" +
+	"\x06issued\x18\x14 \x01(\x10R\x06issuedB\xd5\x01\n" +
 	"\x16com.forager.records.v1B\x0eSchedulerProtoP\x01ZAgithub.com/feedforager/forager/proto/forager/records/v1;recordsv1\xa2\x02\x03FRX\xaa\x02\x12Forager.Records.V1\xca\x02\x12Forager\\Records\\V1\xe2\x02\x1eForager\\Records\\V1\\GPBMetadata\xea\x02\x14Forager::Records::V1b\x06proto3"
 
 var (
@@ -982,62 +1220,69 @@ func file_forager_records_v1_scheduler_proto_rawDescGZIP() []byte {
 }
 
 var file_forager_records_v1_scheduler_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_forager_records_v1_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_forager_records_v1_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_forager_records_v1_scheduler_proto_goTypes = []any{
 	(Target_Reason)(0),            // 0: forager.records.v1.Target.Reason
 	(*Target)(nil),                // 1: forager.records.v1.Target
-	(*Push)(nil),                  // 2: forager.records.v1.Push
-	(*Ping)(nil),                  // 3: forager.records.v1.Ping
-	(*Doubt)(nil),                 // 4: forager.records.v1.Doubt
-	(*Host)(nil),                  // 5: forager.records.v1.Host
-	(*Timing)(nil),                // 6: forager.records.v1.Timing
-	(*Refusal)(nil),               // 7: forager.records.v1.Refusal
-	(*OpenJob)(nil),               // 8: forager.records.v1.OpenJob
-	(*v1.Auth)(nil),               // 9: forager.v1.Auth
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*v11.Validators)(nil),        // 11: forager.pipeline.v1.Validators
-	(v1.Feed_State)(0),            // 12: forager.v1.Feed.State
-	(*v1.Failure)(nil),            // 13: forager.v1.Failure
-	(*v11.Hints)(nil),             // 14: forager.pipeline.v1.Hints
-	(*durationpb.Duration)(nil),   // 15: google.protobuf.Duration
-	(v1.Crawler_Name)(0),          // 16: forager.v1.Crawler.Name
-	(*v11.EntryKey)(nil),          // 17: forager.pipeline.v1.EntryKey
+	(*FetchLog)(nil),              // 2: forager.records.v1.FetchLog
+	(*LoggedFetch)(nil),           // 3: forager.records.v1.LoggedFetch
+	(*Push)(nil),                  // 4: forager.records.v1.Push
+	(*Ping)(nil),                  // 5: forager.records.v1.Ping
+	(*Doubt)(nil),                 // 6: forager.records.v1.Doubt
+	(*Host)(nil),                  // 7: forager.records.v1.Host
+	(*Timing)(nil),                // 8: forager.records.v1.Timing
+	(*Refusal)(nil),               // 9: forager.records.v1.Refusal
+	(*OpenJob)(nil),               // 10: forager.records.v1.OpenJob
+	(*v1.Auth)(nil),               // 11: forager.v1.Auth
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*v11.Validators)(nil),        // 13: forager.pipeline.v1.Validators
+	(v1.Feed_State)(0),            // 14: forager.v1.Feed.State
+	(*v1.Failure)(nil),            // 15: forager.v1.Failure
+	(*v11.Hints)(nil),             // 16: forager.pipeline.v1.Hints
+	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
+	(v1.Crawler_Name)(0),          // 18: forager.v1.Crawler.Name
+	(*v11.EntryKey)(nil),          // 19: forager.pipeline.v1.EntryKey
+	(v1.Fetch_Result)(0),          // 20: forager.v1.Fetch.Result
+	(v1.Failure_Cause)(0),         // 21: forager.v1.Failure.Cause
 }
 var file_forager_records_v1_scheduler_proto_depIdxs = []int32{
-	9,  // 0: forager.records.v1.Target.auth:type_name -> forager.v1.Auth
-	10, // 1: forager.records.v1.Target.watched_since:type_name -> google.protobuf.Timestamp
-	11, // 2: forager.records.v1.Target.validators:type_name -> forager.pipeline.v1.Validators
-	10, // 3: forager.records.v1.Target.fetched:type_name -> google.protobuf.Timestamp
-	10, // 4: forager.records.v1.Target.succeeded:type_name -> google.protobuf.Timestamp
+	11, // 0: forager.records.v1.Target.auth:type_name -> forager.v1.Auth
+	12, // 1: forager.records.v1.Target.watched_since:type_name -> google.protobuf.Timestamp
+	13, // 2: forager.records.v1.Target.validators:type_name -> forager.pipeline.v1.Validators
+	12, // 3: forager.records.v1.Target.fetched:type_name -> google.protobuf.Timestamp
+	12, // 4: forager.records.v1.Target.succeeded:type_name -> google.protobuf.Timestamp
 	0,  // 5: forager.records.v1.Target.reason:type_name -> forager.records.v1.Target.Reason
-	12, // 6: forager.records.v1.Target.state:type_name -> forager.v1.Feed.State
-	13, // 7: forager.records.v1.Target.failure:type_name -> forager.v1.Failure
-	10, // 8: forager.records.v1.Target.failing_since:type_name -> google.protobuf.Timestamp
-	14, // 9: forager.records.v1.Target.hints:type_name -> forager.pipeline.v1.Hints
-	4,  // 10: forager.records.v1.Target.doubt:type_name -> forager.records.v1.Doubt
-	15, // 11: forager.records.v1.Target.fresh_for:type_name -> google.protobuf.Duration
-	10, // 12: forager.records.v1.Target.planned:type_name -> google.protobuf.Timestamp
-	2,  // 13: forager.records.v1.Target.push:type_name -> forager.records.v1.Push
-	3,  // 14: forager.records.v1.Target.ping:type_name -> forager.records.v1.Ping
-	16, // 15: forager.records.v1.Target.crawler:type_name -> forager.v1.Crawler.Name
-	17, // 16: forager.records.v1.Target.entry:type_name -> forager.pipeline.v1.EntryKey
-	10, // 17: forager.records.v1.Push.until:type_name -> google.protobuf.Timestamp
-	10, // 18: forager.records.v1.Ping.asked:type_name -> google.protobuf.Timestamp
-	10, // 19: forager.records.v1.Ping.ready:type_name -> google.protobuf.Timestamp
-	10, // 20: forager.records.v1.Doubt.last_body:type_name -> google.protobuf.Timestamp
-	10, // 21: forager.records.v1.Host.ready:type_name -> google.protobuf.Timestamp
-	15, // 22: forager.records.v1.Host.gap:type_name -> google.protobuf.Duration
-	8,  // 23: forager.records.v1.Host.job:type_name -> forager.records.v1.OpenJob
-	10, // 24: forager.records.v1.Host.held_until:type_name -> google.protobuf.Timestamp
-	6,  // 25: forager.records.v1.Host.timings:type_name -> forager.records.v1.Timing
-	7,  // 26: forager.records.v1.Host.refusal:type_name -> forager.records.v1.Refusal
-	10, // 27: forager.records.v1.Refusal.refused:type_name -> google.protobuf.Timestamp
-	10, // 28: forager.records.v1.OpenJob.expires:type_name -> google.protobuf.Timestamp
-	29, // [29:29] is the sub-list for method output_type
-	29, // [29:29] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	14, // 6: forager.records.v1.Target.state:type_name -> forager.v1.Feed.State
+	15, // 7: forager.records.v1.Target.failure:type_name -> forager.v1.Failure
+	12, // 8: forager.records.v1.Target.failing_since:type_name -> google.protobuf.Timestamp
+	16, // 9: forager.records.v1.Target.hints:type_name -> forager.pipeline.v1.Hints
+	6,  // 10: forager.records.v1.Target.doubt:type_name -> forager.records.v1.Doubt
+	17, // 11: forager.records.v1.Target.fresh_for:type_name -> google.protobuf.Duration
+	12, // 12: forager.records.v1.Target.planned:type_name -> google.protobuf.Timestamp
+	4,  // 13: forager.records.v1.Target.push:type_name -> forager.records.v1.Push
+	5,  // 14: forager.records.v1.Target.ping:type_name -> forager.records.v1.Ping
+	18, // 15: forager.records.v1.Target.crawler:type_name -> forager.v1.Crawler.Name
+	19, // 16: forager.records.v1.Target.entry:type_name -> forager.pipeline.v1.EntryKey
+	3,  // 17: forager.records.v1.FetchLog.fetches:type_name -> forager.records.v1.LoggedFetch
+	20, // 18: forager.records.v1.LoggedFetch.result:type_name -> forager.v1.Fetch.Result
+	21, // 19: forager.records.v1.LoggedFetch.cause:type_name -> forager.v1.Failure.Cause
+	12, // 20: forager.records.v1.Push.until:type_name -> google.protobuf.Timestamp
+	12, // 21: forager.records.v1.Ping.asked:type_name -> google.protobuf.Timestamp
+	12, // 22: forager.records.v1.Ping.ready:type_name -> google.protobuf.Timestamp
+	12, // 23: forager.records.v1.Doubt.last_body:type_name -> google.protobuf.Timestamp
+	12, // 24: forager.records.v1.Host.ready:type_name -> google.protobuf.Timestamp
+	17, // 25: forager.records.v1.Host.gap:type_name -> google.protobuf.Duration
+	10, // 26: forager.records.v1.Host.job:type_name -> forager.records.v1.OpenJob
+	12, // 27: forager.records.v1.Host.held_until:type_name -> google.protobuf.Timestamp
+	8,  // 28: forager.records.v1.Host.timings:type_name -> forager.records.v1.Timing
+	9,  // 29: forager.records.v1.Host.refusal:type_name -> forager.records.v1.Refusal
+	12, // 30: forager.records.v1.Refusal.refused:type_name -> google.protobuf.Timestamp
+	12, // 31: forager.records.v1.OpenJob.expires:type_name -> google.protobuf.Timestamp
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_forager_records_v1_scheduler_proto_init() }
@@ -1051,7 +1296,7 @@ func file_forager_records_v1_scheduler_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_forager_records_v1_scheduler_proto_rawDesc), len(file_forager_records_v1_scheduler_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
