@@ -10,7 +10,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/feedforager/forager/pkg/page"
 )
@@ -95,3 +97,48 @@ func (s *score) add(got, want string) {
 }
 
 func (s *score) f1() float64 { return 2 * s.precision * s.recall / (s.precision + s.recall) / s.pages }
+
+func TestMainTextMatchesTheLabelledArticles(t *testing.T) {
+	const target = 0.96
+	var all, tuned, heldOut score
+	for _, p := range corpus(t) {
+		got := read(t, p.source).Page
+		checkStrings(t, got)
+		if got.Title == "" || got.Language == "" || len(got.Keywords) == 0 {
+			t.Errorf("%s: title %q, language %q, keywords %q", p.id, got.Title, got.Language, got.Keywords)
+		}
+		if all.add(got.Text, p.ArticleBody); p.heldOut {
+			heldOut.add(got.Text, p.ArticleBody)
+		} else {
+			tuned.add(got.Text, p.ArticleBody)
+		}
+	}
+	for name, s := range map[string]score{"all": all, "tuned on": tuned, "held out": heldOut} {
+		t.Logf("%s: %.0f pages, precision %.3f, recall %.3f, F1 %.3f", name, s.pages, s.precision/s.pages, s.recall/s.pages, s.f1())
+		if !(s.f1() >= target) {
+			t.Errorf("%s: F1 is under %v", name, target)
+		}
+	}
+}
+
+// BenchmarkRead counts the CPU time of the whole process, garbage collection included.
+func BenchmarkRead(b *testing.B) {
+	pages := corpus(b)
+	b.ReportAllocs()
+	start := cpuTime(b)
+	for b.Loop() {
+		for _, p := range pages {
+			read(b, p.source)
+		}
+	}
+	b.ReportMetric(float64(b.N*len(pages))/(cpuTime(b)-start).Seconds(), "pages/cpu-s")
+}
+
+func cpuTime(tb testing.TB) time.Duration {
+	tb.Helper()
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		tb.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/RadhiFadlillah/whatlanggo"
@@ -16,21 +17,23 @@ const (
 	maxLanguageBytes = 35
 )
 
-// pageLanguage trusts the declaration, unless it is the "en" that templates come with.
+// pageLanguage trusts a declaration unless the text is plainly something else and
+// one of the two is English, which is what templates come with. Between other
+// languages, often close kin, a publisher knows better than the detector.
 func pageLanguage(declared, text string) string {
 	first, _, _ := strings.Cut(declared, ",")
 	tag, err := language.Parse(line(first, maxLanguageBytes))
 	base, confidence := tag.Base()
-	known := err == nil && confidence == language.Exact
-	if known && (base.String() != "en" || len(text) < minSampleBytes) {
-		return tag.String()
-	}
 	info := whatlanggo.Detect(sanitise.Clip(text, sampleBytes))
-	switch {
-	case info.IsReliable() && (!known || info.Lang != whatlanggo.Eng):
-		return info.Lang.Iso6391()
-	case known:
-		return tag.String()
+	detected := ""
+	if info.IsReliable() {
+		detected = cmp.Or(info.Lang.Iso6391(), info.Lang.Iso6393())
 	}
-	return ""
+	if err != nil || confidence != language.Exact {
+		return detected
+	}
+	if detected != "" && len(text) >= minSampleBytes && (detected == "en") != (base.String() == "en") {
+		return detected
+	}
+	return tag.String()
 }

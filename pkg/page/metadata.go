@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+	"golang.org/x/net/publicsuffix"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/feedforager/forager/pkg/feed/dates"
@@ -32,8 +33,10 @@ type metadata struct {
 	linked    linkedData
 	lang      string
 	titleText string
-	headings  []string
-	tags      []string
+	// headings are the h1 elements, but for the masthead, which links to the home page.
+	headings []string
+	masthead string
+	tags     []string
 }
 
 func readMetadata(doc tree.Document, address string) *metadata {
@@ -63,9 +66,7 @@ func (m *metadata) note(n *html.Node) {
 	case atom.Title:
 		m.titleText = cmp.Or(m.titleText, line(tree.Text(n), maxTitleBytes))
 	case atom.H1:
-		if len(m.headings) < maxHeadings {
-			m.headings = append(m.headings, line(tree.Text(n), maxTitleBytes))
-		}
+		m.noteHeading(n)
 	case atom.Script:
 		if app := strings.TrimSpace(tree.Attr(n, "data-forager")); len(m.tags) < maxTags && appName.MatchString(app) && !slices.Contains(m.tags, app) {
 			m.tags = append(m.tags, app)
@@ -80,6 +81,20 @@ func (m *metadata) note(n *html.Node) {
 			m.add("", "time:", tree.Attr(n, "datetime"))
 		}
 	}
+}
+
+func (m *metadata) noteHeading(h1 *html.Node) {
+	if len(m.headings) == maxHeadings {
+		return
+	}
+	text := line(tree.Text(h1), maxTitleBytes)
+	for n := range h1.Descendants() {
+		if href := tree.Attr(n, "href"); m.masthead == "" && href != "" && sanitise.URL(m.address, href) == sanitise.URL(m.address, "/") {
+			m.masthead, text = text, ""
+			break
+		}
+	}
+	m.headings = append(m.headings, text)
 }
 
 func (m *metadata) add(prefix, names, value string) {
@@ -112,6 +127,21 @@ func (m *metadata) firstURL(refs []string) string {
 		}
 	}
 	return ""
+}
+
+// domain returns the registered domain of the page, or its host if it has none.
+func (m *metadata) domain() string {
+	if m.address == nil {
+		return ""
+	}
+	domain, _ := publicsuffix.EffectiveTLDPlusOne(m.address.Hostname())
+	return cmp.Or(domain, m.address.Hostname())
+}
+
+// topics returns the keywords that the page claims.
+func (m *metadata) topics() []string {
+	claimed := strings.Join(slices.Concat(m.values["article:tag"], m.each("news_keywords", "keywords")), ",")
+	return strings.FieldsFunc(line(claimed, maxDescriptionBytes), func(r rune) bool { return strings.ContainsRune(",;，、", r) })
 }
 
 func (m *metadata) isArticle() bool {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/feedforager/forager/pkg/feed/sanitise"
 	"github.com/feedforager/forager/pkg/page/internal/content"
+	"github.com/feedforager/forager/pkg/page/internal/keywords"
 	"github.com/feedforager/forager/pkg/page/internal/tree"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
@@ -66,7 +67,7 @@ func Read(src Source) (*Reading, error) {
 	}
 	meta := readMetadata(doc, src.URL)
 	title := meta.title()
-	main := content.Extract(doc, content.Hints{Title: title, Article: meta.isArticle()})
+	main := content.Extract(doc, content.Hints{Title: title, Domain: meta.domain(), Article: meta.isArticle()})
 	page := &foragerv1.Page{
 		Url:          line(src.URL, sanitise.MaxURLBytes),
 		Title:        title,
@@ -79,6 +80,10 @@ func Read(src Source) (*Reading, error) {
 		Noindex:      noindex(src, meta),
 	}
 	page.Language = pageLanguage(meta.language(src.ContentLanguage), cmp.Or(page.Text, page.Title+" "+page.Description))
+	page.Keywords = keywords.Rank(keywords.Document{
+		Title: title, Description: page.Description, Text: page.Text, Language: page.Language,
+		Topics: meta.topics(), IsSite: meta.siteMatcher(),
+	})
 	return &Reading{Page: page, Tags: meta.tags}, nil
 }
 

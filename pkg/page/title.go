@@ -6,19 +6,19 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"golang.org/x/net/publicsuffix"
 )
 
 // titleSeparator needs no spaces where the mark is not punctuation, or follows Chinese or Japanese.
-var titleSeparator = regexp.MustCompile(`\s+(?:[-–—·•»«/>~]|::|--)\s+|\s*[|｜]\s*|:\s+|[\p{Han}\p{Hiragana}\p{Katakana}）」】？！]([_－-]+)`)
+var titleSeparator = regexp.MustCompile(`\s+(?:[-–—·•»«/>~]|::|--)\s+|\s*[|｜]\s*|:\s+|[\p{Han}\p{Hiragana}\p{Katakana}）」】？！](\s?[_－-]+)`)
+
+// A closing name in brackets may be the site's.
+var bracketed = regexp.MustCompile(`^(.+?)\s*[(\[（【]([^()\[\]（）【】]+)[)\]）】]$`)
 
 // title returns the page's own title, without the name of its site or section.
 func (m *metadata) title() string {
 	headline := plain(m.linked.headline, maxTitleBytes)
-	title := cmp.Or(plain(m.first("og:title", "twitter:title"), maxTitleBytes), m.titleText, headline, cmp.Or(m.headings...))
-	sites := m.siteNames()
-	isSite := func(s string) bool { return slices.Contains(sites, letters(s)) }
+	title := cmp.Or(plain(m.first("og:title", "twitter:title"), maxTitleBytes), m.titleText, headline, cmp.Or(m.headings...), m.masthead)
+	isSite := m.siteMatcher()
 	if isSite(title) {
 		// Some sites give every page the same og:title.
 		title = cmp.Or(m.titleText, title)
@@ -32,29 +32,29 @@ func (m *metadata) title() string {
 			switch name := letters(heading); {
 			case name == letters(title):
 				return title
-			case cut.colon || name == "" || isSite(heading):
-			case name == letters(cut.before) && 2*len(cut.before) >= min(len(cut.after), 2*len("a title")):
+			case cut.mark == ":" || name == "" || isSite(heading):
+			case name == letters(cut.before) && len(cut.before) >= len(cut.after)/2:
 				return cut.before
 			case name == letters(cut.after) && len(cut.after) > len(cut.before):
 				return cut.after
 			}
 		}
 	}
-	// Nobody writes a bar in a headline.
-	if at := strings.LastIndex(title, " | "); at > len(title)/2 {
-		return title[:at]
+	// Few write these marks in a headline, which is seldom shorter than what follows it.
+	for _, cut := range cuts(title) {
+		if strings.ContainsAny(cut.mark, "|｜_") && len(cut.before) >= len(cut.after)*3/4 {
+			return cut.before
+		}
 	}
 	return title
 }
 
-// siteNames returns the letters of the names that the site may go by.
-func (m *metadata) siteNames() []string {
-	names := append(m.each("og:site_name", "application-name", "twitter:site"), m.linked.site)
+// siteMatcher returns a test for the names that the site may go by.
+func (m *metadata) siteMatcher() func(string) bool {
+	names := append(m.each("og:site_name", "application-name", "twitter:site"), m.linked.site, m.masthead)
 	if m.address != nil {
-		host := m.address.Hostname()
-		domain, _ := publicsuffix.EffectiveTLDPlusOne(host)
-		label, _, _ := strings.Cut(domain, ".")
-		names = append(names, host, domain, label)
+		label, _, _ := strings.Cut(m.domain(), ".")
+		names = append(names, m.address.Hostname(), m.domain(), label)
 	}
 	var sites []string
 	for _, name := range names {
@@ -62,13 +62,16 @@ func (m *metadata) siteNames() []string {
 			sites = append(sites, name, "the"+name, name+"news", name+"blog")
 		}
 	}
-	return sites
+	return func(name string) bool { return slices.Contains(sites, letters(name)) }
 }
 
 func trimSite(title string, isSite func(string) bool) (_ string, trimmed bool) {
+	if m := bracketed.FindStringSubmatch(title); m != nil && isSite(m[2]) {
+		return m[1], true
+	}
 	for _, cut := range cuts(title) {
 		switch {
-		case !cut.colon && isSite(cut.after):
+		case cut.mark != ":" && isSite(cut.after):
 			return cut.before, true
 		case isSite(cut.before):
 			return cut.after, true
@@ -80,14 +83,14 @@ func trimSite(title string, isSite func(string) bool) (_ string, trimmed bool) {
 // A cut is a title divided at one separator.
 type cut struct {
 	before, after string
-	colon         bool
+	mark          string
 }
 
 func cuts(title string) (all []cut) {
 	const maxCuts = 8
 	for _, at := range titleSeparator.FindAllStringSubmatchIndex(title, maxCuts) {
 		start := max(at[0], at[2])
-		if c := (cut{strings.TrimSpace(title[:start]), strings.TrimSpace(title[at[1]:]), title[start] == ':'}); c.before != "" && c.after != "" {
+		if c := (cut{strings.TrimSpace(title[:start]), strings.TrimSpace(title[at[1]:]), strings.TrimSpace(title[start:at[1]])}); c.before != "" && c.after != "" {
 			all = append(all, c)
 		}
 	}
