@@ -36,6 +36,12 @@ func join(parts []string) []byte {
 // URL returns the id of a normalised URL, which is also the id of its feed when there is no credential.
 func URL(url string) string { return Derive("feed", url) }
 
+// Page returns the id of a normalised URL as a page of the content crawler's.
+func Page(url string) string { return Derive("page", url) }
+
+// Article returns the id of the page behind an entry.
+func Article(entryID string) string { return Derive("article", entryID) }
+
 // WithCredential returns the id of a URL's feed under a credential. The key
 // keeps an id from being used to test guesses at the credential. All the
 // feeds of one URL sort together, just after its own id.

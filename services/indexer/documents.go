@@ -85,7 +85,16 @@ func (s *Service) take(ctx context.Context, tx *store.Tx, document *pipelinev1.D
 	ctx, span := s.kit.Tracer.Continue(ctx, outcome.Ticket.Traceparent, "index")
 	span.SetAttributes(telemetry.FeedID.String(outcome.Ticket.FeedId))
 	outcome.Ticket.Traceparent = telemetry.Traceparent(ctx)
-	change, err := index(tx, document, time.Now())
+	var change *pipelinev1.ContentChange
+	var err error
+	switch {
+	case document.Page == nil:
+		change, err = index(tx, document, time.Now())
+	case outcome.Ticket.Crawler == foragerv1.Crawler_article:
+		change = indexArticle(tx, document)
+	default:
+		change = indexPage(tx, document)
+	}
 	telemetry.End(span, err)
 	switch {
 	case errors.Is(err, identity.ErrUnknownFingerprint):

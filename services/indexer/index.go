@@ -118,7 +118,7 @@ func (x indexing) storeEntries(result *identity.Result, revision int64) []*pipel
 			x.feed.Number, int64(e.ID), e.dated.Unix(), x.feed.Entries, storedIn, e.entry.FirstSeen.AsTime().UnixNano(), leftAt, e.entry)
 		if announce {
 			e.entry.InFeed = new(!x.stale)
-			announced = append(announced, &pipelinev1.EntryChange{Kind: kind, Revision: e.Revision, Entry: e.entry})
+			announced = append(announced, &pipelinev1.EntryChange{Kind: kind, Revision: e.Revision, Entry: e.entry, Identity: uint64(e.ID)})
 		}
 	}
 	arrivals.Dates = slices.Delete(arrivals.Dates, 0, max(len(arrivals.Dates)-maxArrivals, 0))

@@ -1,5 +1,5 @@
 // Package indexer decides what is new or changed in each document, stores it
-// and answers queries about it. It owns the entries and the ids seen.
+// and answers queries about it. It owns the entries, the pages and the ids seen.
 package indexer
 
 import (
@@ -71,6 +71,8 @@ func (s *Service) Run(ctx context.Context) {
 	defer bus.GetContent.Serve(ctx, s.bus, s.getContent)()
 	defer bus.ListEntries.Serve(ctx, s.bus, s.listEntries)()
 	defer bus.Replay.Serve(ctx, s.bus, s.replay)()
+	defer bus.GetPage.Serve(ctx, s.bus, s.getPage)()
+	defer bus.FindRedirects.Serve(ctx, s.bus, s.findRedirects)()
 
 	log := s.kit.Log
 	watches := changelog.Reader[*pipelinev1.WatchChanges]{

@@ -9,6 +9,7 @@ import (
 	"github.com/feedforager/forager/pkg/paging"
 	"github.com/feedforager/forager/pkg/store"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
+	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
@@ -26,23 +27,26 @@ func (s *Service) getContent(ctx context.Context, request *pipelinev1.GetContent
 
 // readPage returns up to size entries of a query, which is given that limit as
 // its last argument, and a token if there may be more.
-func readPage(tx *store.Tx, size int, where string, args ...any) (entries []*foragerv1.Entry, token string) {
+func readPage(tx *store.Tx, size int, where string, args ...any) (entries []*pipelinev1.EntryChange, token string) {
 	bytes := 0
 	tx.Each(func(row store.Row) error {
 		var at place
 		var leftAt *int64
-		entry := &foragerv1.Entry{}
-		if err := row.Scan(&at[0], &at[1], &leftAt, store.Into(entry)); err != nil {
+		var identity int64
+		entry, article := &foragerv1.Entry{}, &recordsv1.Article{}
+		if err := row.Scan(&at[0], &at[1], &leftAt, &identity, store.Into(entry), store.Into(article)); err != nil {
 			return err
 		}
-		entry.InFeed = new(leftAt == nil)
-		entries, bytes = append(entries, entry), bytes+proto.Size(entry)
+		if entry.InFeed = new(leftAt == nil); article.Fetched != nil {
+			entry.FullText, entry.FullHtml = &article.Text, &article.Html
+		}
+		entries, bytes = append(entries, &pipelinev1.EntryChange{Entry: entry, Identity: uint64(identity)}), bytes+proto.Size(entry)
 		if len(entries) == size || bytes >= paging.MaxBytes {
 			token = paging.Token(at)
 			return store.ErrStop
 		}
 		return nil
-	}, `SELECT dated, ordinal, left_at, record FROM entries `+where, append(args, size)...)
+	}, `SELECT dated, ordinal, left_at, identity, record, article FROM entries `+where, append(args, size)...)
 	return entries, token
 }
 
@@ -55,14 +59,23 @@ func (s *Service) listEntries(ctx context.Context, request *foragerv1.ListEntrie
 		entries, token := readPage(tx, paging.Size(request.PageSize),
 			`WHERE feed = $1 AND (dated, ordinal) < ($2, $3) ORDER BY dated DESC, ordinal DESC LIMIT $4`,
 			findFeed(tx, request.Feed).GetNumber(), before[0], before[1])
-		return &foragerv1.ListEntriesResponse{Entries: entries, NextPageToken: token}
+		response := &foragerv1.ListEntriesResponse{NextPageToken: token}
+		for _, stored := range entries {
+			response.Entries = append(response.Entries, stored.Entry)
+		}
+		return response
 	})
 }
 
 func (s *Service) replay(ctx context.Context, request *pipelinev1.ReplayRequest) (*pipelinev1.ReplayResponse, error) {
 	response := &pipelinev1.ReplayResponse{}
 	err := s.db.Read(ctx, func(tx *store.Tx) error {
-		feed := findFeed(tx, request.FeedId).GetNumber()
+		stored := findFeed(tx, request.FeedId)
+		if stored.GetPage() != nil {
+			response.Page = pageChange(stored, "")
+			return nil
+		}
+		feed := stored.GetNumber()
 		after, err := paging.Position(request.PageToken, replayStart(tx, feed, request))
 		if err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 
 // sift returns the entries as a replay announces them: all as history or, after
 // a move, those that the feeds moved from have not seen.
-func sift(tx *store.Tx, entries []*foragerv1.Entry, request *pipelinev1.ReplayRequest) ([]*pipelinev1.EntryChange, error) {
+func sift(tx *store.Tx, changes []*pipelinev1.EntryChange, request *pipelinev1.ReplayRequest) ([]*pipelinev1.EntryChange, error) {
 	var sources []*recordsv1.IndexedFeed
 	for _, id := range request.UnseenIn {
 		if source := findFeed(tx, id); source != nil {
@@ -29,13 +29,12 @@ func sift(tx *store.Tx, entries []*foragerv1.Entry, request *pipelinev1.ReplayRe
 	}
 	if len(request.UnseenIn) > 0 && request.FromRevision == 0 {
 		// What left this feed before the app came is not something that it missed.
-		entries = slices.DeleteFunc(entries, func(entry *foragerv1.Entry) bool { return !entry.GetInFeed() })
+		changes = slices.DeleteFunc(changes, func(change *pipelinev1.EntryChange) bool { return !change.Entry.GetInFeed() })
 	}
-	changes := make([]*pipelinev1.EntryChange, len(entries))
-	items := make([]identity.Item, len(entries))
-	for i, entry := range entries {
-		changes[i] = &pipelinev1.EntryChange{Kind: kind, Revision: 1, Entry: entry}
-		items[i].Entry = asPublished(entry)
+	items := make([]identity.Item, len(changes))
+	for i, change := range changes {
+		change.Kind, change.Revision = kind, 1
+		items[i].Entry = asPublished(change.Entry)
 	}
 	for _, source := range sources {
 		verdicts, err := identity.Seen(source.Window, memory{tx: tx, feed: source.Number},
@@ -49,7 +48,7 @@ func sift(tx *store.Tx, entries []*foragerv1.Entry, request *pipelinev1.ReplayRe
 		}
 		for i, verdict := range verdicts {
 			switch {
-			case changes[i] == nil, verdict == identity.Created, owed[labelOf(entries[i])]:
+			case changes[i] == nil, verdict == identity.Created, owed[labelOf(changes[i].Entry)]:
 			case verdict == identity.Backfilled:
 				changes[i].Kind = pipelinev1.EntryChange_backfilled
 			default:
