@@ -5,12 +5,12 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
-const (
-	feedCrawler = "Feed"
-	acceptFeeds = "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, text/xml;q=0.9, */*;q=0.8"
-)
+// suffixes end the crawlers' tokens.
+var suffixes = [...]string{foragerv1.Crawler_feed: "-Feed", foragerv1.Crawler_content: "-Content", foragerv1.Crawler_article: "-Article"}
 
 var (
 	agentName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9._-]{0,39}$`)
@@ -38,20 +38,24 @@ func (a Agent) validate() error {
 	return nil
 }
 
-// names returns a crawler's tokens for robots.txt, the most specific first.
-func (a Agent) names(crawler string) []string { return RobotsNames(a.Name + "-" + crawler) }
+// Names returns a crawler's tokens for robots.txt, the most specific first.
+func (a Agent) Names(crawler foragerv1.Crawler_Name) []string {
+	return RobotsNames(a.Name + suffixes[crawler])
+}
 
 // RobotsNames returns the tokens that a crawler answers to in robots.txt: its
 // own and, if it is one of a Forager fleet's, the fleet's.
 func RobotsNames(token string) []string {
-	if cut := len(token) - len("-"+feedCrawler); cut > 0 && strings.EqualFold(token[cut:], "-"+feedCrawler) {
-		return []string{token, token[:cut]}
+	for _, suffix := range suffixes {
+		if cut := len(token) - len(suffix); cut > 0 && strings.EqualFold(token[cut:], suffix) {
+			return []string{token, token[:cut]}
+		}
 	}
 	return []string{token}
 }
 
 // header returns the User-Agent. Site owners' statistics read the count from "N subscribers".
-func (a Agent) header(crawler string, subscribers uint32) string {
+func (a Agent) header(crawler foragerv1.Crawler_Name, subscribers uint32) string {
 	var comments []string
 	if a.Page != "" {
 		comments = append(comments, "+"+a.Page)
@@ -59,10 +63,10 @@ func (a Agent) header(crawler string, subscribers uint32) string {
 	if a.Contact != "" {
 		comments = append(comments, a.Contact)
 	}
-	if subscribers > 0 {
+	if subscribers > 0 && crawler == foragerv1.Crawler_feed {
 		comments = append(comments, strconv.FormatUint(uint64(subscribers), 10)+" subscribers")
 	}
-	header := a.Name + "-" + crawler + "/" + a.Version
+	header := a.Name + suffixes[crawler] + "/" + a.Version
 	if len(comments) > 0 {
 		header += " (" + strings.Join(comments, "; ") + ")"
 	}

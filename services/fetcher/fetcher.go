@@ -17,9 +17,9 @@ import (
 
 	"github.com/feedforager/forager/pkg/bus"
 	"github.com/feedforager/forager/pkg/loop"
-	"github.com/feedforager/forager/pkg/robots"
 	"github.com/feedforager/forager/pkg/telemetry"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
+	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/services/fetcher/gate"
 )
 
@@ -38,7 +38,7 @@ type Config struct {
 	// Egress is the address ranges that sites see.
 	Egress []netip.Prefix
 	Agent  Agent
-	Robots robots.Policy
+	Robots Policies
 	Gate   gate.Config
 }
 
@@ -50,34 +50,35 @@ func (c Config) Validate() error {
 	return errors.Join(bus.CheckName("region", c.Region), c.Agent.validate())
 }
 
-func (c Config) feedCrawler() gate.Crawler {
-	return gate.Crawler{Agents: c.Agent.names(feedCrawler), Policy: c.Robots, Accept: acceptFeeds}
-}
-
 // Service is a fetcher.
 type Service struct {
-	config   Config
-	id       string
-	bus      *bus.Bus
-	kit      telemetry.Kit
-	gate     *gate.Gate
-	decoder  *gate.Decoder
-	reporter *reporter
-	feeds    gate.Crawler
-	duration prometheus.Histogram
-	long     longJobs
+	config Config
+	id     string
+	bus    *bus.Bus
+	kit    telemetry.Kit
+	gate   *gate.Gate
+	// Pages have a decoder of their own, so that reading them holds up no feed.
+	feedDecoder, pageDecoder *gate.Decoder
+	reporter                 *reporter
+	crawlers                 [len(suffixes)]gate.Crawler
+	duration                 prometheus.Histogram
+	long                     longJobs
 }
 
 // New returns a fetcher that is ready to run.
 func New(config Config, b *bus.Bus, kit telemetry.Kit) *Service {
-	return &Service{
+	s := &Service{
 		config: config, id: strconv.FormatUint(rand.Uint64(), 36), bus: b, kit: kit,
-		gate: gate.New(config.Gate, kit), decoder: gate.NewDecoder(config.Gate.Limits), reporter: newReporter(b, kit.Log),
-		feeds: config.feedCrawler(),
+		gate: gate.New(config.Gate, kit), reporter: newReporter(b, kit.Log),
+		feedDecoder: gate.NewDecoder(config.Gate.Limits), pageDecoder: config.pageDecoder(),
 		duration: kit.Metrics.NewHistogram(prometheus.HistogramOpts{
-			Name: "fetch_duration_seconds", Help: "Time to fetch and parse a feed.", Buckets: prometheus.ExponentialBuckets(0.005, 3, 9),
+			Name: "fetch_duration_seconds", Help: "Time to fetch and parse a feed or a page.", Buckets: prometheus.ExponentialBuckets(0.005, 3, 9),
 		}),
 	}
+	for name := range s.crawlers {
+		s.crawlers[name] = config.crawler(foragerv1.Crawler_Name(name))
+	}
+	return s
 }
 
 // Ready reports whether the fetcher can fetch.

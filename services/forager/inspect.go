@@ -14,6 +14,7 @@ import (
 	"github.com/feedforager/forager/pkg/feedurl"
 	"github.com/feedforager/forager/pkg/identity"
 	"github.com/feedforager/forager/pkg/ids"
+	"github.com/feedforager/forager/pkg/page"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/services/fetcher"
 	"github.com/feedforager/forager/services/fetcher/gate"
@@ -25,15 +26,26 @@ const inspectCache = 256 << 20
 type inspectCommand struct {
 	Source string `arg:"" name:"file-or-url" help:"A file, - for standard input, or a URL."`
 	Base   string `placeholder:"URL" help:"The address that a file was served from, for its relative links."`
-	Kind   string `default:"feed" enum:"feed" help:"What to read it as."`
+	Kind   kind   `default:"feed" enum:"feed,page" help:"What to read it as: feed or page."`
 	JSON   bool   `name:"json" help:"Print one JSON object."`
 	fetchFlags
 }
 
 func (c *inspectCommand) Run(ctx context.Context, out *terminal.Printer) error {
-	document, url, err := c.read(ctx)
-	if err != nil {
+	show := c.showFeed
+	if c.Kind.value() == foragerv1.SubscribeRequest_page {
+		show = c.showPage
+	}
+	if err := show(ctx, out); err != nil {
 		return fmt.Errorf("%s: %w", feedurl.Redact(c.Source), err)
+	}
+	return nil
+}
+
+func (c *inspectCommand) showFeed(ctx context.Context, out *terminal.Printer) error {
+	document, url, err := c.readFeed(ctx)
+	if err != nil {
+		return err
 	}
 	seen := &foragerv1.Inspection{Title: document.Info.GetTitle(), Url: document.Info.GetSiteUrl(), FeedUrl: url, Info: document.Info, Warnings: document.Warnings}
 	if seen.Entries, err = identify(document, url); err != nil {
@@ -53,46 +65,36 @@ func (c *inspectCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	return entryListing.print(out, false, onePage(seen.Entries, nil))
 }
 
-func (c *inspectCommand) read(ctx context.Context) (*feed.Document, string, error) {
-	file, err := openInput(c.Source)
-	if err == nil {
-		defer file.Close()
-		return c.readFile(file)
+func (c *inspectCommand) showPage(ctx context.Context, out *terminal.Printer) error {
+	from, err := c.locate(page.MaxBytes)
+	if err != nil {
+		return err
 	}
-	address, invalid := feedurl.Parse(c.Source)
-	switch hasScheme := strings.Contains(c.Source, "://"); {
-	case hasScheme && invalid != nil:
-		return nil, "", errors.Unwrap(invalid)
-	case !hasScheme && errors.Is(err, fs.ErrNotExist):
-		return nil, "", errors.New("no such file; to fetch a URL, start it with https://")
-	case !hasScheme:
-		return nil, "", errors.Unwrap(err)
+	var reading *page.Reading
+	if from.remote == nil {
+		reading, err = page.Read(page.Source{Body: from.body, URL: from.base, Agents: from.config.Agent.Names(foragerv1.Crawler_content)})
+	} else {
+		reading, err = fetcher.InspectPage(ctx, from.config, *from.remote)
 	}
-	config, err := c.fetcherConfig()
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return out.JSON(reading.Page)
+	}
+	printPage(out, reading.Page)
+	return nil
+}
+
+func (c *inspectCommand) readFeed(ctx context.Context) (*feed.Document, string, error) {
+	from, err := c.locate(gate.DefaultLimits().MaxBody)
 	if err != nil {
 		return nil, "", err
 	}
-	keepInMemory(&config.Gate, inspectCache)
-	return fetcher.Inspect(ctx, config, address)
-}
-
-func (c *inspectCommand) readFile(file io.Reader) (*feed.Document, string, error) {
-	source := feed.Source{}
-	if c.Base != "" {
-		base, err := feedurl.Parse(c.Base)
-		if err != nil {
-			return nil, "", fmt.Errorf("--base: %w", err)
-		}
-		source.URL = base.String()
+	if from.remote != nil {
+		return fetcher.InspectFeed(ctx, from.config, *from.remote)
 	}
-	limit := gate.DefaultLimits().MaxBody
-	var err error
-	if source.Body, err = io.ReadAll(io.LimitReader(file, limit+1)); err != nil {
-		return nil, "", err
-	}
-	if int64(len(source.Body)) > limit {
-		return nil, "", fmt.Errorf("it is larger than the limit of %d MB", limit>>20)
-	}
+	source := feed.Source{Body: from.body, URL: from.base}
 	document, err := feed.Parse(source, nil)
 	if errors.Is(err, feed.ErrNotAFeed) {
 		if links := feed.Discover(source); len(links) > 0 {
@@ -100,6 +102,52 @@ func (c *inspectCommand) readFile(file io.Reader) (*feed.Document, string, error
 		}
 	}
 	return document, source.URL, err
+}
+
+// origin is a URL to fetch or, if remote is nil, a file's contents.
+type origin struct {
+	config fetcher.Config
+	remote *feedurl.Address
+	body   []byte
+	base   string
+}
+
+func (c *inspectCommand) locate(limit int64) (from origin, err error) {
+	if from.config, err = c.fetcherConfig(); err != nil {
+		return from, err
+	}
+	file, err := openInput(c.Source)
+	if err == nil {
+		defer file.Close()
+		err = from.load(file, c.Base, limit)
+		return from, err
+	}
+	address, invalid := feedurl.Parse(c.Source)
+	switch hasScheme := strings.Contains(c.Source, "://"); {
+	case hasScheme && invalid != nil:
+		return from, errors.Unwrap(invalid)
+	case !hasScheme && errors.Is(err, fs.ErrNotExist):
+		return from, errors.New("no such file; to fetch a URL, start it with https://")
+	case !hasScheme:
+		return from, errors.Unwrap(err)
+	}
+	keepInMemory(&from.config.Gate, inspectCache)
+	from.remote = &address
+	return from, nil
+}
+
+func (o *origin) load(file io.Reader, base string, limit int64) (err error) {
+	if base != "" {
+		address, err := feedurl.Parse(base)
+		if err != nil {
+			return fmt.Errorf("--base: %w", err)
+		}
+		o.base = address.String()
+	}
+	if o.body, err = io.ReadAll(io.LimitReader(file, limit+1)); err == nil && int64(len(o.body)) > limit {
+		err = fmt.Errorf("it is larger than the limit of %d MB", limit>>20)
+	}
+	return err
 }
 
 // noHistory is the memory of a feed that has never been seen.

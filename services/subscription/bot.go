@@ -21,9 +21,9 @@ const egressPath = BotPath + "/egress.json"
 
 // Bot is what site owners are told about this fleet.
 type Bot struct {
-	Agent, Contact string
-	Robots         robots.Policy
-	HostGap        time.Duration
+	Agent, Contact                           string
+	FeedRobots, ContentRobots, ArticleRobots robots.Policy
+	HostGap                                  time.Duration
 	// Signs is set if requests carry a Web Bot Auth signature.
 	Signs bool
 }

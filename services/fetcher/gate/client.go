@@ -133,7 +133,7 @@ func (c *client) exchange(ctx context.Context, h hop) (*Response, error) {
 	defer answer.Body.Close()
 	c.network.answered(time.Now())
 	response.Status, response.Header = answer.StatusCode, answer.Header
-	if err := c.download(ctx, answer, deadline, h.purpose.robots, response); err != nil {
+	if err := c.download(ctx, answer, deadline, h.purpose, response); err != nil {
 		return nil, err
 	}
 	response.Received = time.Now()

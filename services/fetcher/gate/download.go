@@ -63,22 +63,30 @@ func (p *pacedReader) Read(buffer []byte) (int, error) {
 }
 
 // download reads an answer's body into response. When deadline fires, it ends ctx.
-func (c *client) download(ctx context.Context, answer *http.Response, deadline *time.Timer, isRobots bool, response *Response) (err error) {
-	now := time.Now()
-	deadline.Reset(c.limits.Stall)
-	body := &pacedReader{body: answer.Body, limits: c.limits, timer: deadline, due: now.Add(c.limits.Stall), end: now.Add(c.limits.Total)}
+func (c *client) download(ctx context.Context, answer *http.Response, deadline *time.Timer, p purpose, response *Response) (err error) {
+	now, limits := time.Now(), c.limits
+	if p.maxBody > 0 {
+		limits.MaxBody = min(limits.MaxBody, p.maxBody)
+	}
+	if p.unwanted != nil && answer.StatusCode/100 == 2 {
+		if failure := p.unwanted(answer.Header.Get("Content-Type")); failure != nil {
+			return failure
+		}
+	}
+	deadline.Reset(limits.Stall)
+	body := &pacedReader{body: answer.Body, limits: limits, timer: deadline, due: now.Add(limits.Stall), end: now.Add(limits.Total)}
 	switch {
 	case answer.StatusCode/100 != 2:
 		// The status is the answer, however its body ends.
 		response.Raw, _ = readUpTo(body, answer.ContentLength, maxErrorBody)
-		if isRobots {
+		if p.robots {
 			response.Raw = nil
 		}
 		return nil
-	case isRobots:
+	case p.robots:
 		response.Raw, err = readUpTo(body, answer.ContentLength, robots.MaxBytes+1)
-	case answer.ContentLength > c.limits.MaxBody:
-		return c.limits.tooLarge()
+	case answer.ContentLength > limits.MaxBody:
+		return limits.tooLarge()
 	default:
 		if response.Raw, err = readUpTo(body, answer.ContentLength, smallDownload); err == nil && len(response.Raw) == smallDownload {
 			err = c.downloadLarge(ctx, body, response)
@@ -107,14 +115,14 @@ func (c *client) downloadLarge(ctx context.Context, rest *pacedReader, response 
 	}
 	defer spool.Close()
 	_ = os.Remove(spool.Name()) // Now, so that a crash leaves nothing behind.
-	size, err := io.Copy(spool, io.LimitReader(io.MultiReader(bytes.NewReader(response.Raw), rest), c.limits.MaxBody+1))
+	size, err := io.Copy(spool, io.LimitReader(io.MultiReader(bytes.NewReader(response.Raw), rest), rest.limits.MaxBody+1))
 	if _, ours := errors.AsType[*os.PathError](err); ours {
 		return spoolError(err)
 	} else if err != nil {
 		return err
 	}
-	if size > c.limits.MaxBody {
-		return c.limits.tooLarge()
+	if size > rest.limits.MaxBody {
+		return rest.limits.tooLarge()
 	}
 	rest.timer.Stop()
 	if response.release, err = c.downloads.take(ctx, size); err != nil {

@@ -16,7 +16,6 @@ import (
 
 const (
 	maxRedirects = 10
-	responseTTL  = time.Hour
 	errorTTL     = time.Minute
 )
 
@@ -26,6 +25,12 @@ type Crawler struct {
 	Agents []string
 	Policy robots.Policy
 	Accept string
+	// CacheTTL is how long its responses are shared.
+	CacheTTL time.Duration
+	// MaxBody, if set, lowers the limit on a body.
+	MaxBody int64
+	// Unwanted, if set, can end a download at its headers.
+	Unwanted func(contentType string) *Failure
 }
 
 // Request is a URL to fetch, through any redirects.
@@ -56,7 +61,8 @@ type Result struct {
 // Fetch returns the final response whatever its status, a *Failure or a *PostponedError.
 func (v *Visit) Fetch(ctx context.Context, request Request) (*Result, error) {
 	documents := purpose{
-		cache: v.gate.config.Responses, ttl: responseTTL, errorTTL: errorTTL,
+		cache: v.gate.config.Responses, ttl: request.Crawler.CacheTTL, errorTTL: errorTTL,
+		maxBody: request.Crawler.MaxBody, unwanted: request.Crawler.Unwanted,
 		isError: func(status int) bool { return status >= http.StatusBadRequest },
 	}
 	trusted := true

@@ -99,6 +99,9 @@ type purpose struct {
 	ttl, errorTTL time.Duration
 	isError       func(status int) bool
 	robots        bool
+	// maxBody and unwanted are the crawler's.
+	maxBody  int64
+	unwanted func(contentType string) *Failure
 }
 
 // get answers a hop from the cache or, under the site's lease, from the site.

@@ -141,7 +141,7 @@ func (w *world) request(hostAndPath string) Request {
 	if err != nil {
 		w.Error(err)
 	}
-	return Request{Crawler: Crawler{Agents: []string{"Forager-Feed"}, Policy: w.policy}, UserAgent: "Forager-Feed/test", Address: address, Healthy: true}
+	return Request{Crawler: Crawler{Agents: []string{"Forager-Feed"}, Policy: w.policy, CacheTTL: time.Hour}, UserAgent: "Forager-Feed/test", Address: address, Healthy: true}
 }
 
 func (w *world) visit(host string) *Visit {

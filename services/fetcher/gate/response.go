@@ -2,29 +2,14 @@ package gate
 
 import (
 	"bytes"
-	"context"
 	"net/http"
 	"net/netip"
 	"strconv"
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/otel/attribute"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/timestamppb"
-
 	"github.com/feedforager/forager/pkg/feedurl"
-	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
 )
-
-// maxCachedBody keeps a cache hit from taking more memory than its download's share would.
-const maxCachedBody = 8 << 20
-
-// keptHeaders are those that are read once the request is over.
-var keptHeaders = []string{
-	"Age", "Cache-Control", "Cf-Mitigated", "Content-Encoding", "Content-Language", "Content-Location", "Content-Type",
-	"Date", "Etag", "Expires", "Last-Modified", "Link", "Location", "Retry-After", "X-Robots-Tag",
-}
 
 // Response is a site's answer. Close it once its body is no longer needed.
 type Response struct {
@@ -36,6 +21,8 @@ type Response struct {
 	Hold time.Duration
 	// Raw is the body as it came, perhaps compressed.
 	Raw []byte
+	// Cached is set if the site was not asked.
+	Cached bool
 
 	// latency and server are known only to the fetcher that made the request.
 	latency time.Duration
@@ -48,80 +35,6 @@ func (r *Response) Close() {
 	if r.release != nil {
 		r.release()
 		r.release = nil
-	}
-}
-
-// cached returns the newest response that the hop may use, or nil. A cache that fails has nothing.
-func (v *Visit) cached(ctx context.Context, h hop) *Response {
-	ctx, span := v.gate.kit.Tracer.Child(ctx, "cache")
-	defer span.End()
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	values, _ := h.purpose.cache.Get(ctx, h.key, "", h.crawler)
-	var newest *recordsv1.Response
-	for _, value := range values {
-		stored := &recordsv1.Response{}
-		if value != nil && proto.Unmarshal(value, stored) == nil && h.accepts(stored) &&
-			stored.Requested.AsTime().After(newest.GetRequested().AsTime()) {
-			newest = stored
-		}
-	}
-	span.SetAttributes(attribute.Bool("forager.hit", newest != nil))
-	if newest == nil {
-		return nil
-	}
-	v.gate.lookups.WithLabelValues("hit").Inc()
-	v.gate.saved.WithLabelValues("cache").Add(float64(len(newest.Body)))
-	response := &Response{
-		Address: h.address, Status: int(newest.Status), Header: http.Header{}, Raw: newest.Body,
-		Requested: newest.Requested.AsTime(), Received: newest.Received.AsTime(),
-	}
-	for _, header := range newest.Headers {
-		response.Header.Add(header.Name, string(header.Value))
-	}
-	return response
-}
-
-func (h hop) accepts(stored *recordsv1.Response) bool {
-	if stored.Status == http.StatusNotModified &&
-		(string(stored.IfNoneMatch) != h.header.Get("If-None-Match") || string(stored.IfModifiedSince) != h.header.Get("If-Modified-Since")) {
-		return false
-	}
-	return stored.Requested.AsTime().After(h.freshAfter)
-}
-
-// store shares a response. If that fails, the site may be asked once more.
-func (v *Visit) store(ctx context.Context, h hop, response *Response, gap time.Duration) {
-	if len(response.Raw) > maxCachedBody {
-		return
-	}
-	stored := &recordsv1.Response{
-		Requested: timestamppb.New(response.Requested), Received: timestamppb.New(response.Received),
-		Status: int32(response.Status), Body: response.Raw,
-	}
-	if response.Status == http.StatusNotModified {
-		stored.IfNoneMatch, stored.IfModifiedSince = []byte(h.header.Get("If-None-Match")), []byte(h.header.Get("If-Modified-Since"))
-	}
-	for _, name := range keptHeaders {
-		for _, value := range response.Header[name] {
-			stored.Headers = append(stored.Headers, &recordsv1.Header{Name: name, Value: []byte(value)})
-		}
-	}
-	variant, ttl := "", h.purpose.ttl
-	if h.purpose.isError(response.Status) {
-		variant, ttl = h.crawler, response.Hold+h.purpose.errorTTL
-	} else if response.Header.Get("Location") != "" {
-		// A redirect must last until the rest of its chain has had its turns.
-		ttl += maxRedirects * gap
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
-	defer cancel()
-	value, err := proto.Marshal(stored)
-	if err == nil {
-		err = h.purpose.cache.Put(ctx, h.key, variant, value, ttl)
-	}
-	if err != nil {
-		v.gate.kit.Log.Debug("response not cached", "host", h.address.Host, "error", err)
 	}
 }
 

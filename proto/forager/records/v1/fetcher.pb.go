@@ -37,8 +37,8 @@ type Response struct {
 	// The validators that a 304 confirms.
 	IfNoneMatch     []byte `protobuf:"bytes,6,opt,name=if_none_match,json=ifNoneMatch,proto3" json:"if_none_match,omitempty"`
 	IfModifiedSince []byte `protobuf:"bytes,7,opt,name=if_modified_since,json=ifModifiedSince,proto3" json:"if_modified_since,omitempty"`
-	// Who asked, and for what types.
-	Crawler       string `protobuf:"bytes,8,opt,name=crawler,proto3" json:"crawler,omitempty"`
+	Crawler         string `protobuf:"bytes,8,opt,name=crawler,proto3" json:"crawler,omitempty"`
+	// The types that were asked for, if the response varies by them.
 	Accept        string `protobuf:"bytes,9,opt,name=accept,proto3" json:"accept,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
