@@ -81,7 +81,7 @@ func (r *round) dueTargets(site string, size, parallel int) []*target {
 func (r *round) buildTask(t *target, job *pipelinev1.Job, region string) *pipelinev1.Task {
 	task := &pipelinev1.Task{
 		Ticket: &pipelinev1.Ticket{
-			FeedId: t.Id, WatchedSince: t.WatchedSince, JobId: job.Id, Host: job.Host,
+			FeedId: t.Id, WatchedSince: t.WatchedSince, JobId: job.Id, Host: job.Host, Crawler: t.Crawler, Entry: t.Entry,
 			Refresh: timestamppb.New(t.refresh), Ping: t.Ping.GetAsked(), Traceparent: r.trace(t, region),
 		},
 		Url: t.Url, Auth: t.Auth, Subscribers: t.Subscribers, Validators: t.Validators, State: t.State,

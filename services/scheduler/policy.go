@@ -6,6 +6,7 @@ import (
 
 	"github.com/feedforager/forager/pkg/loop"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
+	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/services/scheduler/rhythm"
 )
 
@@ -46,6 +47,9 @@ func newPolicy(config Config) policy {
 // nextPoll plans a healthy feed's poll. A publisher can slow us down but never
 // speed us up, and the longest interval keeps a bad hint from parking a feed.
 func (p policy) nextPoll(t *recordsv1.Target, habits *rhythm.Rhythm, now time.Time, random float64) (time.Time, recordsv1.Target_Reason) {
+	if t.Crawler != foragerv1.Crawler_feed {
+		return p.nextVisit(now, random), recordsv1.Target_weekly
+	}
 	next, reason := p.rhythm.Next(habits, now, int(t.Subscribers), random), recordsv1.Target_learned
 	if isPushed(t, next) {
 		next, reason = later(next, p.checkOnHub(t, now, random)), recordsv1.Target_pushed
@@ -87,6 +91,10 @@ func isSkipped(t *recordsv1.Target, at time.Time) bool {
 func (p policy) retry(t *recordsv1.Target, freshFor time.Duration, now time.Time, random float64) time.Time {
 	habits := rhythm.Decode(t.Rhythm)
 	usual, _ := p.nextPoll(t, &habits, now, random)
+	if t.Crawler != foragerv1.Crawler_feed && t.Succeeded == nil && oftenPasses(t.Failure.GetCause()) {
+		// A page that was never read has no usual pace to keep to, and its app is waiting.
+		usual = now
+	}
 	least := max(usual.Sub(now), min(freshFor, p.rhythm.Max))
 	wait := max(least, loop.Doubled(max(usual.Sub(now), firstBackOff), t.Failures-1, maxFailingInterval))
 	return afterSkipped(t, now.Add(lengthen(wait, random)), now.Add(p.ceiling), random)

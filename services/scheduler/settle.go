@@ -47,6 +47,8 @@ func (s settlement) apply() *pipelinev1.Status {
 	case result == pipelinev1.Outcome_postponed:
 		s.putOff(s.target, later(s.now, s.outcome.NotBefore.AsTime()), s.random)
 		return nil
+	case s.Crawler == foragerv1.Crawler_article:
+		return s.settleArticle()
 	case s.outcome.Ticket.Probe:
 		s.probed()
 	case result == pipelinev1.Outcome_failed:
@@ -122,7 +124,10 @@ func (s settlement) succeeded() {
 	s.State, s.Failure, s.Failures, s.FailingSince = foragerv1.Feed_active, nil, 0, nil
 	s.lane = polling
 	s.due, s.Reason = s.nextPoll(s.Target, habits, s.now, s.random)
-	s.voteOnMove()
+	if s.Crawler == foragerv1.Crawler_feed {
+		// A page that redirects stays where it is, so that each visit confirms the redirect.
+		s.voteOnMove()
+	}
 }
 
 // weighValidators keeps track of the evidence that a server's 304s may be false.

@@ -47,7 +47,14 @@ func (s *Service) applyWatch(l *ledger, watch *pipelinev1.Watch, now time.Time) 
 		if watch.Subscribers == 0 {
 			return
 		}
-		t = &target{Target: &recordsv1.Target{Id: watch.FeedId, Url: watch.Url}, site: s.siteOf(watch.Url), refresh: time.Unix(0, 0)}
+		t = &target{Target: &recordsv1.Target{Id: watch.FeedId, Crawler: watch.Crawler, Entry: watch.Entry}, refresh: time.Unix(0, 0)}
+	}
+	if t.Url != watch.Url {
+		// An edit can send an article elsewhere.
+		if t.Url != "" {
+			l.touch(t.site)
+		}
+		t.Url, t.site = watch.Url, s.siteOf(watch.Url)
 	}
 	l.change(t)
 	t.Subscribers, t.Auth = watch.Subscribers, watch.Auth
@@ -59,6 +66,8 @@ func (s *Service) applyWatch(l *ledger, watch *pipelinev1.Watch, now time.Time) 
 	case watch.Subscribers == 0:
 		t.retire(now)
 		return
+	case t.Crawler == foragerv1.Crawler_article:
+		t.orderArticle(watch, now)
 	case !watch.WatchedSince.AsTime().Equal(t.WatchedSince.AsTime()):
 		if t.watchAnew(watch, firstLane, now); t.State != foragerv1.Feed_pending {
 			l.statuses = append(l.statuses, t.status(now, watch.Traceparent))
@@ -112,7 +121,7 @@ func (t *target) watchAnew(watch *pipelinev1.Watch, first lane, now time.Time) {
 func (t *target) status(now time.Time, traceparent string) *pipelinev1.Status {
 	return &pipelinev1.Status{
 		FeedId: t.Id, WatchedSince: t.WatchedSince, Changed: timestamppb.New(now),
-		State: t.State, Failure: t.Failure, Traceparent: traceparent,
+		State: t.State, Failure: t.Failure, Traceparent: traceparent, Crawler: t.Crawler,
 	}
 }
 
