@@ -17,6 +17,7 @@ import (
 	"github.com/feedforager/forager/pkg/netguard"
 	"github.com/feedforager/forager/pkg/pace"
 	"github.com/feedforager/forager/pkg/robots"
+	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/services/fetcher"
 	"github.com/feedforager/forager/services/fetcher/gate"
 	"github.com/feedforager/forager/services/indexer"
@@ -75,7 +76,10 @@ type fetchFlags struct {
 func (f fetchFlags) fetcherConfig() (fetcher.Config, error) {
 	sites, err := pace.NewTable(pace.Config{Gap: f.HostGap, Rules: f.hosts})
 	return fetcher.Config{
-		Agent: fetcher.Agent{Name: f.AgentName, Version: version(), Contact: f.Contact}, Robots: f.FeedRobots,
+		Agent: fetcher.Agent{Name: f.AgentName, Version: version(), Contact: f.Contact},
+		Robots: fetcher.Policies{
+			foragerv1.Crawler_feed: f.FeedRobots, foragerv1.Crawler_content: f.ContentRobots, foragerv1.Crawler_article: f.ArticleRobots,
+		},
 		Gate: gate.Config{Guard: netguard.Guard{Allowed: prefixes(f.AllowNet)}, Sites: sites, Limits: gate.DefaultLimits()},
 	}, err
 }
@@ -113,7 +117,7 @@ type serveCommand struct {
 	Workers    int       `group:"Fetcher" default:"1024" help:"Hosts that the fetcher works on at once."`
 	fetchFlags
 
-	MaxInterval time.Duration   `group:"Schedule" placeholder:"DURATION" help:"Cap on every planned wait but Retry-After. By default a day for healthy feeds and a week for failing ones."`
+	MaxInterval time.Duration   `group:"Schedule" placeholder:"DURATION" help:"Cap on every planned wait but Retry-After. By default a day for healthy feeds and a week for pages and failing feeds."`
 	Eagerness   float64         `group:"Schedule" default:"1" help:"Trades requests for delay: 2 about doubles the polls."`
 	Pin         []scheduler.Pin `group:"Schedule" placeholder:"DOMAIN=REGION" help:"Fetch a domain and its subdomains, or an address range, from one region."`
 	Retention   time.Duration   `group:"Schedule" default:"720h" help:"How long an entry is kept after it has left its feed."`
@@ -160,8 +164,11 @@ func (c *serveCommand) configs() (all configs, err error) {
 	all.indexer = indexer.Config{Retention: c.Retention, Search: c.Search}
 	all.subscription = subscription.Config{
 		Token: c.Token, Exposed: c.runs(subscriptionService) && (c.PublicURL != nil || !isLoopback(c.Listen)),
-		Bot:      subscription.Bot{Agent: c.AgentName, Contact: c.Contact, Robots: c.FeedRobots, HostGap: c.HostGap, Signs: c.BotKey != ""},
-		Outbound: all.fetcher.Gate.Guard, DefaultHub: c.Hub, TagExpiry: c.TagExpiry, JaegerURL: c.JaegerURL,
+		Bot: subscription.Bot{
+			Agent: c.AgentName, Contact: c.Contact, HostGap: c.HostGap, Signs: c.BotKey != "",
+			FeedRobots: c.FeedRobots, ContentRobots: c.ContentRobots, ArticleRobots: c.ArticleRobots,
+		},
+		Outbound: all.fetcher.Gate.Guard, DefaultHub: c.Hub, LocalURL: "http://" + c.Listen, TagExpiry: c.TagExpiry, JaegerURL: c.JaegerURL,
 	}
 	if c.PublicURL != nil {
 		all.subscription.PublicURL = strings.TrimSuffix(c.PublicURL.String(), "/")

@@ -43,13 +43,15 @@ func (l listing[T]) print(out *terminal.Printer, asJSON bool, items iter.Seq2[T,
 }
 
 type feedsCommand struct {
+	Match      string  `arg:"" optional:"" name:"text" help:"Only those whose URL or title holds this."`
+	Kind       kind    `default:"feed" enum:"feed,page" help:"feed, or page for the crawled pages."`
 	State      *string `enum:"pending,active,failing,blocked,gone" help:"Only feeds in this state: pending, active, failing, blocked or gone."`
 	Subscriber *string `placeholder:"NAME" help:"Only this user's feeds."`
 	clientFlags
 }
 
 func (c *feedsCommand) Run(ctx context.Context, out *terminal.Printer) error {
-	request := &foragerv1.ListFeedsRequest{App: c.App, Subscriber: c.Subscriber}
+	request := &foragerv1.ListFeedsRequest{App: c.App, Subscriber: c.Subscriber, Kind: c.Kind.value(), Query: c.Match}
 	if c.State != nil {
 		request.State = new(foragerv1.Feed_State(foragerv1.Feed_State_value[*c.State]))
 	}
@@ -102,6 +104,7 @@ func entryDate(entry *foragerv1.Entry) string {
 func entryTitle(entry *foragerv1.Entry) string { return cmp.Or(entry.Title, "(no title)") }
 
 type hostsCommand struct {
+	Match string `arg:"" optional:"" name:"text" help:"Only those whose name holds this."`
 	clientFlags
 }
 
@@ -121,7 +124,7 @@ func (c *hostsCommand) Run(ctx context.Context, out *terminal.Printer) error {
 			}
 		},
 	}.print(out, c.JSON, pages(func(token string) ([]*foragerv1.Host, string, error) {
-		page, err := api.ListHosts(ctx, &foragerv1.ListHostsRequest{PageSize: paging.MaxSize, PageToken: token})
+		page, err := api.ListHosts(ctx, &foragerv1.ListHostsRequest{Query: c.Match, PageSize: paging.MaxSize, PageToken: token})
 		return page.GetHosts(), page.GetNextPageToken(), err
 	}))
 }

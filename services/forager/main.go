@@ -25,7 +25,7 @@ type commands struct {
 
 	Serve       serveCommand       `cmd:"" group:"Run" help:"Run the named services, or all four."`
 	Copy        copyCommand        `cmd:"" group:"Run" help:"Copy a stopped one-machine install into PostgreSQL."`
-	Subscribe   subscribeCommand   `cmd:"" group:"Subscribe" help:"Subscribe to feeds, or to the feeds that pages name."`
+	Subscribe   subscribeCommand   `cmd:"" group:"Subscribe" help:"Subscribe to feeds, or register pages to be crawled."`
 	Unsubscribe unsubscribeCommand `cmd:"" group:"Subscribe" help:"End subscriptions."`
 	Import      importCommand      `cmd:"" group:"Subscribe" help:"Subscribe to an OPML file or a list of URLs."`
 	Export      exportCommand      `cmd:"" group:"Subscribe" help:"Write the subscriptions as OPML."`
@@ -34,12 +34,14 @@ type commands struct {
 	Feeds       feedsCommand       `cmd:"" group:"Look" help:"List the watched feeds."`
 	Entries     entriesCommand     `cmd:"" group:"Look" help:"List a feed's entries, newest first."`
 	Hosts       hostsCommand       `cmd:"" group:"Look" help:"List the hosts, with their pace and backlog."`
+	Page        pageCommand        `cmd:"" group:"Look" help:"Show what a crawled page is about."`
 	searchCommands
 	reportCommands
 	Apps    appsCommand    `cmd:"" group:"Apps" help:"List apps, create one or set its quotas."`
 	Tokens  tokensCommand  `cmd:"" group:"Apps" help:"List, create or revoke apps' tokens."`
+	Tag     tagCommand     `cmd:"" group:"Apps" help:"Show the tag that has a site's pages crawled, and list its sites."`
 	Webhook webhookCommand `cmd:"" group:"Apps" help:"Have an app's events posted to a URL."`
-	Inspect inspectCommand `cmd:"" group:"Without a server" help:"Show how a feed is read."`
+	Inspect inspectCommand `cmd:"" group:"Without a server" help:"Show how a feed or a page is read."`
 	Robots  robotsCommand  `cmd:"" group:"Without a server" help:"Test a robots.txt file. Exits 0 if allowed, 1 if barred, 2 on error."`
 	Version versionCommand `cmd:"" group:"Without a server" help:"Print the version."`
 }

@@ -16,7 +16,7 @@ import (
 type subscribeFlags struct {
 	Subscriber string   `placeholder:"NAME" help:"The user that the subscription is for."`
 	Ref        string   `help:"Echoed in the event that answers the subscription."`
-	Kind       string   `default:"feed" enum:"feed,page" help:"feed or page."`
+	Kind       kind     `default:"feed" enum:"feed,page" help:"feed, or page to have the page itself crawled."`
 	FullText   bool     `help:"Also fetch the page behind each entry."`
 	Backfill   backfill `placeholder:"N|all" help:"Replay the latest entries as entry.backfilled."`
 	Since      moment   `placeholder:"TIME" help:"Replay the entries from then on: 2026-12-31, 2026-12-31T18:00:00Z, or 48h for that long ago."`
@@ -24,6 +24,13 @@ type subscribeFlags struct {
 	AuthUser   string   `group:"Credential" placeholder:"USER:PASSWORD" help:"Basic authentication."`
 	AuthBearer string   `group:"Credential" placeholder:"TOKEN" help:"A bearer token."`
 	AuthHeader []string `group:"Credential" placeholder:"'NAME: VALUE'" sep:"none" help:"A header that holds a secret."`
+}
+
+// kind is a subscription's, by its name.
+type kind string
+
+func (k kind) value() foragerv1.SubscribeRequest_Kind {
+	return foragerv1.SubscribeRequest_Kind(foragerv1.SubscribeRequest_Kind_value[string(k)])
 }
 
 type backfill struct {
@@ -71,7 +78,7 @@ func (f subscribeFlags) Validate() error {
 func (f subscribeFlags) request(app, url string) *foragerv1.SubscribeRequest {
 	request := &foragerv1.SubscribeRequest{
 		App: app, Url: url, Subscriber: f.Subscriber, Ref: f.Ref, FullText: f.FullText,
-		Kind:     foragerv1.SubscribeRequest_Kind(foragerv1.SubscribeRequest_Kind_value[f.Kind]),
+		Kind:     f.Kind.value(),
 		Backfill: f.Backfill.count, BackfillAll: f.Backfill.all, Since: f.Since.at,
 	}
 	if f.AuthUser != "" || f.AuthBearer != "" || len(f.AuthHeader) > 0 {

@@ -63,7 +63,7 @@ func (c *subscribeCommand) Run(ctx context.Context, out *terminal.Printer) error
 // outcome waits until a subscription's feed has been fetched and its next poll planned.
 func (c *subscribeCommand) outcome(ctx context.Context, api *client.Client, url string, giveUp time.Time) (*foragerv1.Feed, error) {
 	for pause := outcomePoll; ; pause = min(pause+outcomePoll/5, time.Second) {
-		found, err := api.GetSubscription(ctx, &foragerv1.GetSubscriptionRequest{Url: url, Subscriber: c.Subscriber, App: c.App})
+		found, err := api.GetSubscription(ctx, &foragerv1.GetSubscriptionRequest{Url: url, Subscriber: c.Subscriber, App: c.App, Kind: c.Kind.value()})
 		if err != nil {
 			return nil, err
 		}
@@ -92,21 +92,15 @@ func (c *subscribeCommand) show(ctx context.Context, api *client.Client, out *te
 	out.Line("Subscribed to %s", cmp.Or(feed.Title, feed.Url))
 	if asked, _ := feedurl.Parse(url); asked.String() != feed.Url {
 		out.Line("  Feed:      %s (found from %s)", feed.Url, asked)
-	} else if feed.Title != "" {
+	} else if feed.Title != "" && feed.Crawler == foragerv1.Crawler_feed {
 		out.Line("  Feed:      %s", feed.Url)
 	}
 	switch feed.State {
 	case foragerv1.Feed_pending:
 		out.Line("  State:     pending; `forager feeds` will show how the first fetch went")
 	case foragerv1.Feed_active:
-		latest, err := api.ListEntries(ctx, &foragerv1.ListEntriesRequest{Feed: feed.Id, App: c.App, PageSize: latestEntries})
-		if err != nil {
+		if err := c.showContent(ctx, api, out, feed); err != nil {
 			return err
-		}
-		label := "Latest:"
-		for _, entry := range latest.Entries {
-			out.Line("  %-10s %s  %s", label, entryDate(entry), entryTitle(entry))
-			label = ""
 		}
 	default:
 		out.Line("  State:     %s: %s", feed.State, feed.GetReason())
@@ -117,16 +111,38 @@ func (c *subscribeCommand) show(ctx context.Context, api *client.Client, out *te
 	return out.Flush()
 }
 
+func (c *subscribeCommand) showContent(ctx context.Context, api *client.Client, out *terminal.Printer, feed *foragerv1.Feed) error {
+	if feed.Crawler == foragerv1.Crawler_content {
+		found, err := api.GetPage(ctx, &foragerv1.GetPageRequest{Url: feed.Id, App: c.App})
+		if found.GetPage() != nil {
+			printPageFields(out, found.Page)
+		}
+		return err
+	}
+	latest, err := api.ListEntries(ctx, &foragerv1.ListEntriesRequest{Feed: feed.Id, App: c.App, PageSize: latestEntries})
+	label := "Latest:"
+	for _, entry := range latest.GetEntries() {
+		out.Line("  %-10s %s  %s", label, entryDate(entry), entryTitle(entry))
+		label = ""
+	}
+	return err
+}
+
 type unsubscribeCommand struct {
 	URLs       []string `arg:"" name:"url" help:"The URL as subscribed, or the one that it has moved to."`
 	Subscriber string   `placeholder:"NAME" help:"The user that the subscription was for."`
+	Kind       *kind    `enum:"feed,page" help:"feed or page, if the URL is subscribed to as both."`
 	clientFlags
 }
 
 func (c *unsubscribeCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	api := c.client()
 	for _, url := range c.URLs {
-		response, err := api.Unsubscribe(ctx, &foragerv1.UnsubscribeRequest{Url: url, Subscriber: c.Subscriber, App: c.App})
+		request := &foragerv1.UnsubscribeRequest{Url: url, Subscriber: c.Subscriber, App: c.App}
+		if c.Kind != nil {
+			request.Kind = c.Kind.value().Enum()
+		}
+		response, err := api.Unsubscribe(ctx, request)
 		switch {
 		case err != nil:
 			return err

@@ -40,6 +40,11 @@ func (c *tailCommand) show(out *terminal.Printer, event *foragerv1.Event) {
 	switch {
 	case data.Entry != nil:
 		about += ": " + entryTitle(data.Entry) + "  " + data.Entry.Url
+		if data.Reason != nil {
+			about += ": " + *data.Reason
+		}
+	case data.Page != nil:
+		about += "  " + data.Page.Url
 	case data.OldFeed != nil:
 		about = data.OldFeed.Url + " to " + data.Feed.GetUrl()
 	case data.Reason != nil:

@@ -27,7 +27,9 @@ func sameTrace(a, b string) bool {
 func (l *ledger) serve(f *feed, sub *recordsv1.Subscription) {
 	if !sub.Answered && f.State != foragerv1.Feed_pending {
 		data := echo(sub, f.ref())
-		data.Info = f.Info
+		if !f.isPage() {
+			data.Info = f.Info
+		}
 		if f.Failure != nil {
 			data.Cause, data.Reason = &f.Failure.Cause, &f.Failure.Reason
 		} else if sub.Discovered {
@@ -58,7 +60,7 @@ func (l *ledger) rejectAll(f *feed, failure *foragerv1.Failure, traceparent stri
 		}
 		l.emit(sub.App, subscriptionRejected, answerID(sub), data, sub.Traceparent)
 		sub.FeedId, sub.Rejection = "", failure.Reason
-		l.account(sub.App).remove()
+		l.accountOf(sub).remove()
 		l.saveSubscription(sub)
 	}
 	f.Followers = nil

@@ -46,12 +46,16 @@ func (l *ledger) putApp(request *foragerv1.PutAppRequest) *foragerv1.App {
 	return app
 }
 
-// ListApps also lists the apps that were never created but have subscribed.
+// appNames includes the apps that were never created but have subscribed or listed a site.
+func appNames(tx *store.Tx) []string {
+	return store.Values[string](tx, `SELECT name FROM apps UNION SELECT app FROM tag_sites
+		UNION SELECT substr(name, length($1) + 1) FROM counters WHERE name LIKE $1 || '%' AND value > 0 ORDER BY 1`, subscriptionsCounter)
+}
+
 func (a api) ListApps(ctx context.Context, _ *foragerv1.ListAppsRequest) (*foragerv1.ListAppsResponse, error) {
 	response := &foragerv1.ListAppsResponse{}
 	return response, a.view(ctx, func(l *ledger) error {
-		for _, name := range store.Values[string](l.tx, `SELECT name FROM apps
-			UNION SELECT substr(name, length($1) + 1) FROM counters WHERE name LIKE $1 || '%' AND value > 0 ORDER BY 1`, subscriptionsCounter) {
+		for _, name := range appNames(l.tx) {
 			response.Apps = append(response.Apps, l.account(name).App)
 		}
 		return nil

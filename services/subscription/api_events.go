@@ -77,7 +77,7 @@ func nextEvents(tx *store.Tx, request *foragerv1.ListEventsRequest, response *fo
 	case response.Cursor == "":
 		after = expired
 	case response.Cursor == "now":
-		after = head
+		after = max(expired, head-int64(request.Rewind))
 	case err != nil || after < 0 || after > head:
 		return invalid(errors.New("cursor is not one that this server gave"))
 	case after < expired:

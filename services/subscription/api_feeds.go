@@ -17,42 +17,51 @@ import (
 	"github.com/feedforager/forager/pkg/store"
 	"github.com/feedforager/forager/pkg/telemetry"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
-	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
 // appRefreshInterval is how often an app may have one feed refreshed.
 const appRefreshInterval = 5 * time.Minute
 
-// find returns the watched feeds that an id or a URL names and that an app, if
-// one is given, follows. A URL has a feed for each credential; the one with none comes first.
+// find returns the watched feeds, or else pages, that an id or a URL names and that an app, if one is given, follows.
 func (l *ledger) find(name, app string) ([]*feed, error) {
-	candidates := []string{name}
-	if !ids.IsFeed(name) {
-		address, err := feedurl.Parse(name)
-		if err != nil {
-			return nil, invalid(err)
-		}
-		auth, err := credential(address, nil)
-		if err != nil {
-			return nil, invalid(err)
-		}
-		urlID := ids.URL(address.String())
-		if name, candidates = address.String(), []string{l.feedID(urlID, auth)}; auth == nil {
-			candidates = store.Values[string](l.tx, `SELECT id FROM feeds WHERE id >= $1 AND id < $2 ORDER BY id`, urlID, pastVariants(urlID))
+	for _, idOf := range [...]func(url string) string{ids.URL, ids.Page} {
+		if found, err := l.lookUp(name, app, idOf); err != nil || len(found) > 0 {
+			return found, err
 		}
 	}
+	return nil, connect.NewError(connect.CodeNotFound, fmt.Errorf("there is no subscription to %s; `forager feeds` lists them", feedurl.Redact(name)))
+}
+
+// lookUp is find for one kind. A URL has a feed for each credential; the one with none comes first.
+func (l *ledger) lookUp(name, app string, idOf func(url string) string) ([]*feed, error) {
+	if ids.IsFeed(name) {
+		return l.followed([]string{name}, app), nil
+	}
+	address, err := feedurl.Parse(name)
+	if err != nil {
+		return nil, invalid(err)
+	}
+	auth, err := credential(address, nil)
+	if err != nil {
+		return nil, invalid(err)
+	}
+	urlID := idOf(address.String())
+	if auth != nil {
+		return l.followed([]string{l.feedID(urlID, auth)}, app), nil
+	}
+	return l.followed(store.Values[string](l.tx, `SELECT id FROM feeds WHERE id >= $1 AND id < $2 ORDER BY id`, urlID, pastVariants(urlID)), app), nil
+}
+
+// followed returns the watched feeds that ids lead to and that an app, if one is given, follows.
+func (l *ledger) followed(candidates []string, app string) (found []*feed) {
 	l.load(candidates...)
-	var found []*feed
 	for _, id := range candidates {
 		if f := l.current(id); f != nil && (app == "" || f.follower(app) != nil) {
 			found = append(found, f)
 		}
 	}
-	if len(found) == 0 {
-		return nil, connect.NewError(connect.CodeNotFound, fmt.Errorf("there is no subscription to %s", name))
-	}
-	return found, nil
+	return found
 }
 
 func (a api) findOne(ctx context.Context, name, app string) (f *feed, err error) {
@@ -79,49 +88,6 @@ func (a api) GetFeed(ctx context.Context, request *foragerv1.GetFeedRequest) (*f
 	return &foragerv1.GetFeedResponse{Feed: shown}, nil
 }
 
-func (a api) ListFeeds(ctx context.Context, request *foragerv1.ListFeedsRequest) (*foragerv1.ListFeedsResponse, error) {
-	after, err := paging.Position(request.PageToken, int64(0))
-	if err != nil {
-		return nil, err
-	}
-	if err := checkNames(request.App, request.GetSubscriber()); err != nil {
-		return nil, invalid(err)
-	}
-	size := paging.Size(request.PageSize)
-	where, args := `number > $1 AND idle_since IS NULL`, []any{after, size}
-	if request.State != nil {
-		// The number is written out, so that the planner can use the index of unwell feeds.
-		where += fmt.Sprintf(` AND state = %d`, min(max(*request.State, -1), foragerv1.Feed_gone+1))
-		if *request.State > foragerv1.Feed_active {
-			where += ` AND state > 1`
-		}
-	}
-	switch {
-	case request.Subscriber != nil:
-		where += ` AND EXISTS (SELECT 1 FROM subscriptions WHERE feed_id = id AND $3 IN ('', app) AND subscriber = $4)`
-		args = append(args, request.App, *request.Subscriber)
-	case request.App != "":
-		where += ` AND EXISTS (SELECT 1 FROM subscriptions WHERE feed_id = id AND app = $3)`
-		args = append(args, request.App)
-	}
-	feeds, err := store.Get(ctx, a.db, func(tx *store.Tx) (feeds []*feed) {
-		tx.Each(func(row store.Row) error {
-			f := &feed{WatchedFeed: &recordsv1.WatchedFeed{}}
-			feeds = append(feeds, f)
-			return row.Scan(&after, store.Into(f.WatchedFeed))
-		}, `SELECT number, record FROM feeds WHERE `+where+` ORDER BY number LIMIT $2`, args...)
-		return feeds
-	})
-	if err != nil {
-		return nil, err
-	}
-	response := &foragerv1.ListFeedsResponse{Feeds: a.describe(ctx, request.App, feeds...)}
-	if len(feeds) == size {
-		response.NextPageToken = paging.Token(after)
-	}
-	return response, nil
-}
-
 // describe adds the scheduler's side to feeds. While it is down, they are shown without.
 func (a api) describe(ctx context.Context, app string, feeds ...*feed) []*foragerv1.Feed {
 	request := &pipelinev1.GetSchedulesRequest{}
@@ -132,7 +98,7 @@ func (a api) describe(ctx context.Context, app string, feeds ...*feed) []*forage
 	shown := make([]*foragerv1.Feed, len(feeds))
 	for i, f := range feeds {
 		shown[i] = &foragerv1.Feed{
-			Id: f.Id, Url: f.Url, Title: f.Info.GetTitle(), State: f.State, Subscribers: f.subscribers(), Authenticated: f.Auth != nil,
+			Id: f.Id, Url: f.Url, Title: f.Info.GetTitle(), State: f.State, Subscribers: f.subscribers(), Authenticated: f.Auth != nil, Crawler: f.Crawler,
 		}
 		if app != "" {
 			shown[i].Subscribers = f.follower(app).GetSubscribers()
@@ -205,6 +171,9 @@ func (a api) Refresh(ctx context.Context, request *foragerv1.RefreshRequest) (_ 
 func (l *ledger) allowRefresh(f *feed, app string) error {
 	if app == "" {
 		return nil
+	}
+	if f.isPage() {
+		return connect.NewError(connect.CodeFailedPrecondition, fmt.Errorf("%s is a page, which is read weekly; only the operator can have it read sooner", f.Url))
 	}
 	if f.State == foragerv1.Feed_gone {
 		return connect.NewError(connect.CodeFailedPrecondition, fmt.Errorf("%s is gone; only the operator can have it tried again", f.Url))

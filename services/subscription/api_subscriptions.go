@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"connectrpc.com/connect"
@@ -97,19 +98,16 @@ func (a api) Import(ctx context.Context, request *foragerv1.ImportRequest) (_ *f
 }
 
 func (a api) Unsubscribe(ctx context.Context, request *foragerv1.UnsubscribeRequest) (*foragerv1.UnsubscribeResponse, error) {
-	o, err := unsubscribeOrder(request, time.Now())
+	orders, err := unsubscribeOrders(request, time.Now())
 	if err != nil {
 		return nil, invalid(err)
 	}
-	receipts, err := a.take(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	return &foragerv1.UnsubscribeResponse{Removed: receipts[0].changed}, nil
+	receipts, err := a.take(ctx, orders...)
+	return &foragerv1.UnsubscribeResponse{Removed: slices.ContainsFunc(receipts, func(r receipt) bool { return r.changed })}, err
 }
 
 func (a api) GetSubscription(ctx context.Context, request *foragerv1.GetSubscriptionRequest) (*foragerv1.GetSubscriptionResponse, error) {
-	k, _, err := parseKey(request.App, request.Subscriber, request.Url)
+	k, _, err := parseKey(request.App, request.Subscriber, request.Url, request.Kind)
 	if err != nil {
 		return nil, invalid(err)
 	}
@@ -157,6 +155,7 @@ func (a api) ListSubscribers(ctx context.Context, request *foragerv1.ListSubscri
 func present(sub *recordsv1.Subscription) *foragerv1.Subscription {
 	shown := &foragerv1.Subscription{
 		App: sub.App, Subscriber: sub.Subscriber, RequestedUrl: sub.RequestedUrl, Ref: sub.Ref, FeedId: sub.FeedId, Joined: sub.Joined,
+		Kind: sub.Kind, FullText: sub.FullText,
 	}
 	if sub.Rejection != "" {
 		shown.State, shown.Reason = foragerv1.Subscription_rejected, &sub.Rejection

@@ -22,10 +22,14 @@ func (s *Service) applyContent(tx *store.Tx, batches []*pipelinev1.ContentChange
 	l.load(ids...)
 	for _, change := range changes {
 		switch f := l.feed(change.FeedId); {
+		case change.Crawler == foragerv1.Crawler_article:
+			l.finishArticle(change.FeedId, change.WatchedSince, change.Page, nil, change.Traceparent)
 		case !f.isSpell(change.WatchedSince):
 		case f.Move != nil:
 			l.forward(f, change)
 		case !f.watched():
+		case f.isPage():
+			l.takePage(f, change)
 		case f.hasBaseline():
 			l.fanOut(f, change)
 		default:
@@ -66,7 +70,7 @@ func (l *ledger) fanOut(f *feed, change *pipelinev1.ContentChange) {
 		filtered := len(follower.MovedFrom) > 0
 		for _, entry := range change.Entries {
 			if !filtered || !isUnseen(entry) {
-				l.emitEntry(follower, entry, &foragerv1.EventData{Feed: ref}, change.Traceparent)
+				l.emitEntry(change.FeedId, follower, entry, &foragerv1.EventData{Feed: ref}, change.Traceparent)
 			}
 		}
 		if slices.ContainsFunc(change.Entries, isUnseen) {
@@ -86,7 +90,7 @@ func (l *ledger) forward(old *feed, change *pipelinev1.ContentChange) {
 	for _, app := range old.Move.Apps {
 		if follower := f.follower(app); follower != nil {
 			for _, entry := range change.Entries {
-				l.emitEntry(follower, entry, &foragerv1.EventData{Feed: f.ref()}, change.Traceparent)
+				l.emitEntry(change.FeedId, follower, entry, &foragerv1.EventData{Feed: f.ref()}, change.Traceparent)
 			}
 		}
 	}

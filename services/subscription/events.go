@@ -22,11 +22,13 @@ const (
 	entryCreated         eventType = "entry.created"
 	entryUpdated         eventType = "entry.updated"
 	entryBackfilled      eventType = "entry.backfilled"
+	entryFulltext        eventType = "entry.fulltext"
 	feedUpdated          eventType = "feed.updated"
 	feedMoved            eventType = "feed.moved"
 	feedFailing          eventType = "feed.failing"
 	feedRecovered        eventType = "feed.recovered"
 	feedGone             eventType = "feed.gone"
+	pageIndexed          eventType = "page.indexed"
 
 	typePrefix    = "forager."
 	eventsCounter = "events.head"
@@ -36,7 +38,8 @@ var (
 	eventsWakeSubject = bus.WakeSubject("events")
 
 	eventTypes = []eventType{
-		subscriptionActive, subscriptionRejected, entryCreated, entryUpdated, entryBackfilled, feedUpdated, feedMoved, feedFailing, feedRecovered, feedGone,
+		subscriptionActive, subscriptionRejected, entryCreated, entryUpdated, entryBackfilled, entryFulltext,
+		feedUpdated, feedMoved, feedFailing, feedRecovered, feedGone, pageIndexed,
 	}
 	entryEvents = map[pipelinev1.EntryChange_Kind]eventType{
 		pipelinev1.EntryChange_created: entryCreated, pipelinev1.EntryChange_updated: entryUpdated, pipelinev1.EntryChange_backfilled: entryBackfilled,
@@ -68,11 +71,14 @@ func (l *ledger) emit(app string, kind eventType, occasion string, data *forager
 	l.events = append(l.events, event)
 }
 
-// emitEntry announces an entry. data holds the feed, and who asked for it if anyone did.
-func (l *ledger) emitEntry(follower *recordsv1.Follower, change *pipelinev1.EntryChange, data *foragerv1.EventData, traceparent string) {
+// emitEntry announces an entry that a feed stored. data holds the feed that it has moved to since, and who asked for it if anyone did.
+func (l *ledger) emitEntry(storedBy string, follower *recordsv1.Follower, change *pipelinev1.EntryChange, data *foragerv1.EventData, traceparent string) {
 	data.Entry = change.Entry
 	occasion := change.Entry.GetId() + " " + strconv.Itoa(int(change.Revision)) + " " + stamp(follower.Since)
 	l.emit(follower.App, entryEvents[change.Kind], occasion, data, traceparent)
+	if follower.FullText > 0 {
+		l.wantArticle(storedBy, follower, change)
+	}
 }
 
 // emitState announces a feed's present health.

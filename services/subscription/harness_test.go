@@ -47,7 +47,7 @@ type harness struct {
 func eachDatabase(t *testing.T, test func(*testing.T, *harness)) {
 	t.Parallel()
 	testenv.EachDatabase(t, func(t *testing.T, config store.Config) {
-		s, err := New(t.Context(), Config{}, testenv.Open(t, config, Schema), testenv.Bus(t, testenv.NATS(t)), telemetry.Discard())
+		s, err := New(t.Context(), Config{TagExpiry: time.Hour}, testenv.Open(t, config, Schema), testenv.Bus(t, testenv.NATS(t)), telemetry.Discard())
 		h := &harness{api: api{Service: s}, t: t}
 		h.must(err)
 		test(t, h)

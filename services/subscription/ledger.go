@@ -20,6 +20,8 @@ const maxAliasHops = 5
 type feed struct {
 	*recordsv1.WatchedFeed
 	stored, changed bool
+	// loaded is its standing as the transaction found it.
+	loaded standing
 	// watch is the news for the scheduler and the indexer, if there is any.
 	watch *pipelinev1.Watch
 }
@@ -50,7 +52,7 @@ func (f *feed) isSpell(watchedSince *timestamppb.Timestamp) bool {
 }
 
 func (f *feed) ref() *foragerv1.FeedRef {
-	return &foragerv1.FeedRef{Id: f.Id, Url: f.Url, Title: f.Info.GetTitle(), State: f.State}
+	return &foragerv1.FeedRef{Id: f.Id, Url: f.Url, Title: f.Info.GetTitle(), State: f.State, Crawler: f.Crawler}
 }
 
 // ledger holds what one transaction changes, and writes each feed once.
@@ -62,6 +64,7 @@ type ledger struct {
 	feeds     map[string]*feed
 	changed   []*feed
 	refreshes []*pipelinev1.Refresh
+	articles  []*pipelinev1.Watch
 	events    []*foragerv1.Event
 	// emitted holds the ids of the events that a transaction could otherwise repeat.
 	emitted  map[string]bool
@@ -89,6 +92,14 @@ func (s *Service) view(ctx context.Context, work func(*ledger) error) error {
 	return s.db.Read(ctx, func(tx *store.Tx) error { return work(s.newLedger(tx)) })
 }
 
+// spellAfter returns the time that tells a new spell of being watched from the last, even if clocks differ.
+func (l *ledger) spellAfter(last *timestamppb.Timestamp) time.Time {
+	if l.now.After(last.AsTime()) {
+		return l.now
+	}
+	return last.AsTime().Add(1)
+}
+
 // load reads feeds in one query, ahead of their use.
 func (l *ledger) load(ids ...string) {
 	var missing []string
@@ -99,7 +110,8 @@ func (l *ledger) load(ids ...string) {
 	}
 	if len(missing) > 0 {
 		for _, record := range store.Records[recordsv1.WatchedFeed](l.tx, `SELECT record FROM feeds WHERE id = ANY($1)`, missing) {
-			l.feeds[record.Id] = &feed{WatchedFeed: record, stored: true}
+			f := &feed{WatchedFeed: record, stored: true}
+			f.loaded, l.feeds[record.Id] = f.standing(), f
 		}
 	}
 }
@@ -135,47 +147,6 @@ func (l *ledger) rewatch(f *feed) *pipelinev1.Watch {
 		f.watch = &pipelinev1.Watch{Bulk: true}
 	}
 	return f.watch
-}
-
-func (l *ledger) write() {
-	changes := &pipelinev1.WatchChanges{Refreshes: l.refreshes}
-	for _, f := range l.changed {
-		l.syncPush(f)
-		var idleSince *int64
-		if !f.watched() {
-			f.Auth, f.Info, idleSince = nil, nil, new(l.now.UnixNano())
-		}
-		if f.stored {
-			l.tx.Exec(`UPDATE feeds SET state = $2, idle_since = $3, record = $4 WHERE id = $1`, f.Id, int64(f.State), idleSince, f.WatchedFeed)
-		} else {
-			l.tx.Exec(`INSERT INTO feeds (id, state, idle_since, record) VALUES ($1, $2, $3, $4)`, f.Id, int64(f.State), idleSince, f.WatchedFeed)
-		}
-		if watch := f.watch; watch != nil {
-			watch.FeedId, watch.Url, watch.Auth, watch.Discovered = f.Id, f.Url, f.Auth, f.Discovered
-			watch.Subscribers, watch.WatchedSince, watch.PushUntil = f.subscribers(), f.WatchedSince, f.Push.GetExpires()
-			changes.Watches = append(changes.Watches, watch)
-		}
-	}
-	if len(changes.Watches)+len(changes.Refreshes) > 0 {
-		l.watches.Append(l.tx, changes)
-	}
-	l.writeAccounts()
-	l.writeEvents()
-}
-
-func (l *ledger) saveSubscription(sub *recordsv1.Subscription) {
-	var feedID *string
-	var ended *int64
-	waiting := 0
-	if sub.FeedId == "" {
-		ended = new(l.now.UnixNano())
-	} else if feedID = &sub.FeedId; !sub.Answered || sub.BackfillDue {
-		waiting = 1
-	}
-	l.tx.Exec(`INSERT INTO subscriptions (url_id, app, subscriber, feed_id, ended, waiting, record) VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (url_id, app, subscriber) DO UPDATE SET
-			feed_id = excluded.feed_id, ended = excluded.ended, waiting = excluded.waiting, record = excluded.record`,
-		sub.UrlId, sub.App, sub.Subscriber, feedID, ended, waiting, sub)
 }
 
 func (l *ledger) subscriptions(where string, args ...any) []*recordsv1.Subscription {

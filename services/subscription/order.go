@@ -35,7 +35,7 @@ var fetcherHeaders = []string{
 	"Referer", "Signature", "Signature-Agent", "Signature-Input", "Te", "Trailer", "Transfer-Encoding", "Upgrade", "User-Agent",
 }
 
-// key names a subscription. A subscriber has one for a URL, whatever its credential.
+// key names a subscription. A subscriber has one of each kind for a URL, whatever its credential.
 type key struct {
 	urlID, app, subscriber string
 }
@@ -43,6 +43,7 @@ type key struct {
 // order is a request to subscribe or unsubscribe that has been checked.
 type order struct {
 	key
+	kind        foragerv1.SubscribeRequest_Kind
 	unsubscribe bool
 	// published orders the requests for one subscription.
 	published   time.Time
@@ -53,6 +54,23 @@ type order struct {
 	feedID, requestedURL, ref string
 	auth                      *foragerv1.Auth
 	backfill                  *recordsv1.Backfill
+	fullText                  bool
+}
+
+func (o *order) isView() bool { return o.subscriber == tagSubscriber && !o.unsubscribe }
+
+func checkKind(kind foragerv1.SubscribeRequest_Kind) error {
+	if kind != foragerv1.SubscribeRequest_feed && kind != foragerv1.SubscribeRequest_page {
+		return errors.New(`kind must be "feed" or "page"`)
+	}
+	return nil
+}
+
+func crawlerOf(kind foragerv1.SubscribeRequest_Kind) foragerv1.Crawler_Name {
+	if kind == foragerv1.SubscribeRequest_page {
+		return foragerv1.Crawler_content
+	}
+	return foragerv1.Crawler_feed
 }
 
 // checkNames refuses what can name no app or subscriber. Either may be empty.
@@ -63,26 +81,39 @@ func checkNames(app, subscriber string) error {
 	return bus.CheckName("app", cmp.Or(app, defaultApp))
 }
 
-func parseKey(app, subscriber, url string) (key, feedurl.Address, error) {
+func parseKey(app, subscriber, url string, kind foragerv1.SubscribeRequest_Kind) (key, feedurl.Address, error) {
 	k := key{app: cmp.Or(app, defaultApp), subscriber: subscriber}
-	if err := checkNames(app, subscriber); err != nil {
+	if err := cmp.Or(checkNames(app, subscriber), checkKind(kind)); err != nil {
 		return k, feedurl.Address{}, err
 	}
 	if url == "" {
 		return k, feedurl.Address{}, errors.New("url is required")
 	}
 	address, err := feedurl.Parse(url)
-	k.urlID = ids.URL(address.String())
+	if k.urlID = ids.URL(address.String()); kind == foragerv1.SubscribeRequest_page {
+		k.urlID = ids.Page(address.String())
+	}
 	return k, address, err
 }
 
 func unsubscribeOrder(request *foragerv1.UnsubscribeRequest, published time.Time) (*order, error) {
-	k, _, err := parseKey(request.App, request.Subscriber, request.Url)
-	return &order{key: k, unsubscribe: true, published: published}, err
+	k, _, err := parseKey(request.App, request.Subscriber, request.Url, request.GetKind())
+	return &order{key: k, kind: request.GetKind(), unsubscribe: true, published: published}, err
+}
+
+// unsubscribeOrders covers both kinds if the request names neither.
+func unsubscribeOrders(request *foragerv1.UnsubscribeRequest, published time.Time) ([]*order, error) {
+	first, err := unsubscribeOrder(request, published)
+	if err != nil || request.Kind != nil {
+		return []*order{first}, err
+	}
+	request.Kind = foragerv1.SubscribeRequest_page.Enum()
+	second, err := unsubscribeOrder(request, published)
+	return []*order{first, second}, err
 }
 
 func (s *Service) subscribeOrder(request *foragerv1.SubscribeRequest, published time.Time) (*order, error) {
-	k, address, err := parseKey(request.App, request.Subscriber, request.Url)
+	k, address, err := parseKey(request.App, request.Subscriber, request.Url, request.Kind)
 	switch {
 	case err != nil:
 		return nil, err
@@ -90,10 +121,10 @@ func (s *Service) subscribeOrder(request *foragerv1.SubscribeRequest, published 
 		return nil, fmt.Errorf("ref must be at most %d bytes", maxRef)
 	case len(request.Url) > 2*feedurl.MaxLength:
 		return nil, fmt.Errorf("url must be at most %d bytes", feedurl.MaxLength)
-	case request.Kind != foragerv1.SubscribeRequest_feed:
-		return nil, errors.New(`this release watches only feeds: kind must be "feed"`)
-	case request.FullText:
-		return nil, errors.New("this release does not fetch the pages behind entries: full_text must be false")
+	case request.Subscriber == tagSubscriber:
+		return nil, errors.New("the subscriber " + tagSubscriber + " is kept for the tag")
+	case request.Kind == foragerv1.SubscribeRequest_page && (request.Backfill > 0 || request.BackfillAll || request.Since != nil):
+		return nil, errors.New("a page has no entries to replay: leave out backfill and since")
 	case request.Since != nil && !request.Since.IsValid():
 		return nil, errors.New("since is not a valid time")
 	}
@@ -102,7 +133,9 @@ func (s *Service) subscribeOrder(request *foragerv1.SubscribeRequest, published 
 			return nil, err
 		}
 	}
-	o := &order{key: k, published: published, address: address, requestedURL: feedurl.Redact(request.Url), ref: request.Ref}
+	o := &order{
+		key: k, kind: request.Kind, published: published, address: address, requestedURL: feedurl.Redact(request.Url), ref: request.Ref, fullText: request.FullText,
+	}
 	if o.auth, err = credential(address, request.Auth); err != nil {
 		return nil, err
 	}

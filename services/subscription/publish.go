@@ -84,24 +84,31 @@ func eventMessage(event *foragerv1.Event) (bus.Message, error) {
 	}, err
 }
 
-// fit encodes an event, leaving out as much of its entry as it takes to fit a
+// fit encodes an event, leaving out as much of its entry or page as it takes to fit a
 // message. An entry that JSON cannot hold is cut too, or it would hold up every later event.
 func fit(event *foragerv1.Event) ([]byte, error) {
 	data, err := apijson.Marshal(event)
-	entry := event.Data.Entry
-	for _, cut := range []func(){
-		func() { entry.ContentHtml = "" },
-		func() { entry.Summary = "" },
-		func() {
-			event.Data.Entry = &foragerv1.Entry{Id: entry.Id, Url: entry.Url, ContentOmitted: entry.ContentOmitted}
-		},
-	} {
-		if err == nil && len(data) <= bus.MaxData || entry == nil {
+	for _, cut := range cuts(event.Data) {
+		if err == nil && len(data) <= bus.MaxData {
 			break
 		}
-		entry.ContentOmitted = new(true)
 		cut()
 		data, err = apijson.Marshal(event)
 	}
 	return data, err
+}
+
+// cuts are the ways to shorten an event, the least harmful first.
+func cuts(data *foragerv1.EventData) []func() {
+	if page := data.Page; page != nil {
+		return []func(){func() { page.ContentHtml, page.ContentOmitted = "", new(true) }, func() { page.Text = "" }}
+	}
+	if entry := data.Entry; entry != nil {
+		return []func(){
+			func() { entry.ContentHtml, entry.FullHtml, entry.ContentOmitted = "", nil, new(true) },
+			func() { entry.Summary, entry.FullText = "", nil },
+			func() { data.Entry = &foragerv1.Entry{Id: entry.Id, Url: entry.Url, ContentOmitted: new(true)} },
+		}
+	}
+	return nil
 }

@@ -25,7 +25,7 @@ const (
 // wantedPush returns the hub and topic by which a feed should be pushed, if any.
 func (l *ledger) wantedPush(f *feed) (hub, topic string) {
 	// A hub cannot read a private feed, and must not hear of it.
-	if l.config.PublicURL == "" || !f.watched() || !f.hasBaseline() || f.Auth != nil || f.State == foragerv1.Feed_gone {
+	if l.config.PublicURL == "" || !f.watched() || !f.hasBaseline() || f.Auth != nil || f.isPage() || f.State == foragerv1.Feed_gone {
 		return "", ""
 	}
 	// A publisher that names our own hub pings it, and needs no lease.

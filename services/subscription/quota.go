@@ -1,6 +1,7 @@
 package subscription
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"time"
@@ -8,14 +9,17 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/feedforager/forager/pkg/store"
+	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
 const (
 	// burstSeconds is how much of its rate an app may save up.
 	burstSeconds = 10
-	// subscriptionsCounter is followed by an app's name.
-	subscriptionsCounter = "subscriptions."
+	// These counters are followed by an app's name.
+	subscriptionsCounter, taggedCounter = "subscriptions.", "tagged."
+	// maxTagged bounds the pages of a tag whose app has no quota.
+	maxTagged = 1_000_000
 )
 
 // rates limits the requests of the apps that have a quota. The zero value is ready to use.
@@ -52,16 +56,29 @@ type account struct {
 }
 
 // account has no quotas for an app that the operator has not created.
-func (l *ledger) account(name string) *account {
-	if l.accounts[name] == nil {
+func (l *ledger) account(name string) *account { return l.accountIn(subscriptionsCounter, name) }
+
+// accountOf counts a tag's pages apart, or strangers' views could use up the app's quota.
+func (l *ledger) accountOf(sub *recordsv1.Subscription) *account {
+	if sub.Subscriber != tagSubscriber {
+		return l.account(sub.App)
+	}
+	tagged := l.accountIn(taggedCounter, sub.App)
+	tagged.MaxSubscriptions = cmp.Or(tagged.MaxSubscriptions, maxTagged)
+	return tagged
+}
+
+func (l *ledger) accountIn(counters, name string) *account {
+	counter := counters + name
+	if l.accounts[counter] == nil {
 		app := store.Record[foragerv1.App](l.tx, `SELECT record FROM apps WHERE name = $1`, name)
 		if app == nil {
 			app = &foragerv1.App{Name: name}
 		}
-		app.Subscriptions = uint32(l.tx.Counter(subscriptionsCounter + name))
-		l.accounts[name] = &account{App: app}
+		app.Subscriptions = uint32(l.tx.Counter(counter))
+		l.accounts[counter] = &account{App: app}
 	}
-	return l.accounts[name]
+	return l.accounts[counter]
 }
 
 // add counts a new subscription, or returns why there is no room for it.
@@ -76,9 +93,9 @@ func (a *account) add() error {
 func (a *account) remove() { a.Subscriptions, a.changed = max(a.Subscriptions, 1)-1, true }
 
 func (l *ledger) writeAccounts() {
-	for name, a := range l.accounts {
+	for counter, a := range l.accounts {
 		if a.changed {
-			l.tx.SetCounter(subscriptionsCounter+name, int64(a.Subscriptions))
+			l.tx.SetCounter(counter, int64(a.Subscriptions))
 		}
 	}
 }

@@ -31,7 +31,7 @@ type replayPage struct {
 	found  *pipelinev1.ReplayResponse
 }
 
-// replay announces a page of each of the oldest replays: backfills, and what moved apps missed.
+// replay announces a page of each of the oldest replays: backfills, what moved apps missed, and a crawled page for a newcomer.
 func (s *Service) replay(ctx context.Context) (time.Duration, error) {
 	pages, err := store.Get(ctx, s.db, func(tx *store.Tx) (pages []replayPage) {
 		tx.Each(func(row store.Row) error {
@@ -56,13 +56,13 @@ func (s *Service) replay(ctx context.Context) (time.Duration, error) {
 	}
 	return 0, s.change(ctx, func(l *ledger) error {
 		for _, page := range pages {
-			l.takePage(page)
+			l.takeReplayed(page)
 		}
 		return nil
 	})
 }
 
-func (l *ledger) takePage(page replayPage) {
+func (l *ledger) takeReplayed(page replayPage) {
 	replay := store.Record[recordsv1.Replay](l.tx, `SELECT record FROM replays WHERE number = $1`, page.number)
 	if replay == nil || replay.Request.PageToken != page.replay.Request.PageToken {
 		return // Another replica has taken it.
@@ -77,11 +77,14 @@ func (l *ledger) takePage(page replayPage) {
 	if follower == nil {
 		return
 	}
+	if page.found.Page != nil && !f.isWithdrawn() {
+		l.emitPage(f, follower, page.found.Page)
+	}
 	for _, change := range page.found.Entries {
 		data := &foragerv1.EventData{Feed: f.ref()}
 		if replay.Subscription != nil {
 			data = echo(replay.Subscription, data.Feed)
 		}
-		l.emitEntry(follower, change, data, "")
+		l.emitEntry(replay.Request.FeedId, follower, change, data, "")
 	}
 }

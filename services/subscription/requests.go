@@ -48,19 +48,22 @@ func (s *Service) takeRequests(ctx context.Context, messages []jetstream.Msg) er
 			r := readRequest(message)
 			ctx, span := s.kit.Tracer.Begin(ctx, traceparentOf(message), r.verb(), trace.WithSpanKind(trace.SpanKindConsumer))
 			spans = append(spans, span)
-			o, err := s.orderOf(r)
+			asked, err := s.ordersOf(r)
 			// A backlog is judged by when it was published. Leaving is never refused.
-			if err == nil && !r.unsubscribe && !s.natsRates.allow(l.account(o.app).App, r.published) {
-				err = errTooFast(l.account(o.app).App)
+			if err == nil && !r.unsubscribe && !s.natsRates.allow(l.account(r.app).App, r.published) {
+				err = errTooFast(l.account(r.app).App)
 			}
 			if err != nil {
 				span.SetAttributes(telemetry.Result.String("rejected"))
 				l.reject(r, err, telemetry.Traceparent(ctx))
 				continue
 			}
+			o := asked[0]
 			span.SetAttributes(telemetry.App.String(o.app), telemetry.FeedID.String(o.feedID), telemetry.Host.String(o.address.Host))
 			o.traceparent, o.bulk = telemetry.Traceparent(ctx), uint64(len(messages))+r.waiting >= burst
-			orders, taken = append(orders, o), append(taken, r)
+			for _, each := range asked {
+				orders, taken = append(orders, each), append(taken, r)
+			}
 		}
 		for i, receipt := range l.takeOrders(orders) {
 			if receipt.refusal != nil {
@@ -107,7 +110,7 @@ func traceparentOf(message jetstream.Msg) string {
 	return ""
 }
 
-func (s *Service) orderOf(r request) (*order, error) {
+func (s *Service) ordersOf(r request) ([]*order, error) {
 	if len(r.Data()) > maxRequestBytes {
 		return nil, fmt.Errorf("the request is larger than %d bytes", maxRequestBytes)
 	}
@@ -116,13 +119,14 @@ func (s *Service) orderOf(r request) (*order, error) {
 		if err := cmp.Or(apijson.Unmarshal(r.Data(), body), r.claim(&body.App)); err != nil {
 			return nil, err
 		}
-		return unsubscribeOrder(body, r.published)
+		return unsubscribeOrders(body, r.published)
 	}
 	body := &foragerv1.SubscribeRequest{}
 	if err := cmp.Or(apijson.Unmarshal(r.Data(), body), r.claim(&body.App)); err != nil {
 		return nil, err
 	}
-	return s.subscribeOrder(body, r.published)
+	o, err := s.subscribeOrder(body, r.published)
+	return []*order{o}, err
 }
 
 // claim sets a body's app to the subject's. Only the subject is subject to NATS's permissions.

@@ -110,9 +110,9 @@ func TestContentOfAnEarlierSpellIsNotAnnounced(t *testing.T) {
 func answerTo(m message) (*order, *foragerv1.Event) {
 	l := (&Service{kit: telemetry.Discard()}).newLedger(nil)
 	r := readRequest(m)
-	o, err := l.orderOf(r)
+	orders, err := l.ordersOf(r)
 	if err == nil {
-		return o, nil
+		return orders[0], nil
 	}
 	l.reject(r, err, "")
 	return nil, l.events[0]

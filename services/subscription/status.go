@@ -12,6 +12,8 @@ func (s *Service) applyStatuses(tx *store.Tx, batches []*pipelinev1.StatusChange
 	for _, batch := range batches {
 		for _, status := range batch.Statuses {
 			switch f := l.feed(status.FeedId); {
+			case status.Crawler == foragerv1.Crawler_article:
+				l.finishArticle(status.FeedId, status.WatchedSince, nil, status.Failure, status.Traceparent)
 			case !f.watched() || !f.isSpell(status.WatchedSince):
 			case status.MovedTo != "":
 				l.move(f, status)
@@ -29,6 +31,9 @@ func (s *Service) applyStatuses(tx *store.Tx, batches []*pipelinev1.StatusChange
 func (l *ledger) changeState(f *feed, status *pipelinev1.Status) {
 	f.State, f.Failure, f.StateChanged = status.State, status.Failure, status.Changed
 	l.touch(f)
+	if f.Failure.GetCause() == foragerv1.Failure_not_a_page && !f.hasBaseline() {
+		l.dropUntagged(f, "")
+	}
 	l.serveWaiting(f, status.Traceparent)
 	for _, follower := range f.Followers {
 		l.emitState(f, follower, status.Traceparent)

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/feedforager/forager/pkg/store"
+	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
@@ -29,15 +30,15 @@ func (l *ledger) takeOrders(orders []*order) []receipt {
 	for i, o := range orders {
 		sub := known[o.key]
 		if sub == nil {
-			sub = &recordsv1.Subscription{UrlId: o.urlID, App: o.app, Subscriber: o.subscriber}
+			sub = &recordsv1.Subscription{UrlId: o.urlID, App: o.app, Subscriber: o.subscriber, Kind: o.kind}
 			known[o.key] = sub
 		}
 		receipts[i].subscription = sub
-		if o.published.Before(sub.Requested.AsTime()) {
+		if o.published.Before(sub.Requested.AsTime()) || o.isView() && !l.heedsView(sub, o) {
 			continue
 		}
 		if !o.unsubscribe && sub.FeedId == "" {
-			if receipts[i].refusal = l.account(o.app).add(); receipts[i].refusal != nil {
+			if receipts[i].refusal = l.accountOf(sub).add(); receipts[i].refusal != nil {
 				continue
 			}
 		}
@@ -75,11 +76,11 @@ func (l *ledger) subscribe(sub *recordsv1.Subscription, o *order) bool {
 	isNew := sub.FeedId == ""
 	rebound := isNew || sub.RequestedId != o.feedID
 	newBackfill := rebound || !proto.Equal(sub.Backfill, o.backfill)
-	if newBackfill || sub.Ref != o.ref || sub.RequestedUrl != o.requestedURL {
+	if newBackfill || sub.Ref != o.ref || sub.FullText != o.fullText || sub.RequestedUrl != o.requestedURL {
 		sub.Revised, sub.Answered = sub.Requested, false
 	}
-	// A repeat is answered again, under the same id, since its sender may be waiting.
-	sub.Answered = sub.Answered && o.bulk
+	// A repeat is answered again, under the same id, since its sender may be waiting. Nobody waits on a view.
+	sub.Answered = sub.Answered && o.bulk || o.isView()
 	sub.BackfillDue = o.backfill != nil && (newBackfill || sub.BackfillDue)
 	sub.RequestedId, sub.RequestedUrl, sub.Ref, sub.Backfill = o.feedID, o.requestedURL, o.ref, o.backfill
 	sub.Traceparent, sub.Rejection = o.traceparent, ""
@@ -90,6 +91,12 @@ func (l *ledger) subscribe(sub *recordsv1.Subscription, o *order) bool {
 		l.bind(sub, o)
 	}
 	f := l.feed(sub.FeedId)
+	if sub.FullText != o.fullText {
+		countFullText(f.follower(sub.App), sub, -1)
+		sub.FullText = o.fullText
+		countFullText(f.follower(sub.App), sub, +1)
+		l.touch(f)
+	}
 	if f.State == foragerv1.Feed_pending && (rebound || !o.bulk) {
 		watch := l.rewatch(f)
 		watch.Bulk, watch.Traceparent = watch.Bulk && o.bulk, cmp.Or(watch.Traceparent, o.traceparent)
@@ -113,10 +120,17 @@ func (l *ledger) bind(sub *recordsv1.Subscription, o *order) {
 	if f == nil || f.Id != o.feedID && f.State > foragerv1.Feed_active {
 		// Where a URL once led is no guide if the feed there has stopped working.
 		f = l.watch(o.feedID, o.address.String(), o.auth)
+		f.Crawler = crawlerOf(o.kind)
 	}
 	sub.Discovered = f.Id != o.feedID && l.feed(o.feedID).Move.GetDiscovered()
 	arriving := f.follower(sub.App) == nil
 	follower := l.join(f, sub)
+	if f.isPage() {
+		if arriving && f.hasBaseline() {
+			l.queueReplay(&recordsv1.Replay{App: sub.App, Request: &pipelinev1.ReplayRequest{FeedId: f.Id}})
+		}
+		return
+	}
 	if rotated && (arriving || !f.hasBaseline()) {
 		noteRotation(follower, previous, history, had)
 	}
@@ -139,11 +153,7 @@ func (l *ledger) watch(id, url string, auth *foragerv1.Auth) *feed {
 	}
 	if !f.watched() {
 		l.dropPush(f)
-		since := l.now
-		if last := f.WatchedSince.AsTime(); !since.After(last) {
-			since = last.Add(1)
-		}
-		f.WatchedFeed = &recordsv1.WatchedFeed{Id: id, Url: url, Auth: auth, WatchedSince: timestamppb.New(since)}
+		f.WatchedFeed = &recordsv1.WatchedFeed{Id: id, Url: url, Auth: auth, WatchedSince: timestamppb.New(l.spellAfter(f.WatchedSince))}
 	}
 	return f
 }
@@ -152,21 +162,32 @@ func (l *ledger) watch(id, url string, auth *foragerv1.Auth) *feed {
 func (l *ledger) join(f *feed, sub *recordsv1.Subscription) *recordsv1.Follower {
 	sub.FeedId = f.Id
 	follower := f.follower(sub.App)
+	twin := follower != nil && l.hasTwin(sub)
 	if follower == nil {
 		follower = &recordsv1.Follower{App: sub.App, Since: timestamppb.New(l.now)}
 		f.Followers = append(f.Followers, follower)
-	} else if l.hasTwin(sub) {
-		return follower
 	}
-	follower.Subscribers++
-	l.rewatch(f)
+	countFullText(follower, sub, +1)
+	if l.touch(f); !twin {
+		follower.Subscribers++
+		l.rewatch(f)
+	}
 	return follower
+}
+
+func countFullText(follower *recordsv1.Follower, sub *recordsv1.Subscription, change int) {
+	if follower != nil && sub.FullText {
+		follower.FullText = uint32(int(follower.FullText) + change)
+	}
 }
 
 // leave counts a subscription out. The caller saves it.
 func (l *ledger) leave(sub *recordsv1.Subscription) {
 	f := l.feed(sub.FeedId)
-	if follower := f.follower(sub.App); follower != nil && !l.hasTwin(sub) {
+	follower := f.follower(sub.App)
+	if countFullText(follower, sub, -1); follower != nil && l.hasTwin(sub) {
+		l.touch(f)
+	} else if follower != nil {
 		if follower.Subscribers--; follower.Subscribers == 0 {
 			f.Followers = slices.DeleteFunc(f.Followers, func(each *recordsv1.Follower) bool { return each == follower })
 		}
@@ -194,7 +215,7 @@ func (l *ledger) unsubscribe(sub *recordsv1.Subscription, known map[key]*records
 	for _, each := range ending {
 		if each.Rejection = ""; each.FeedId != "" {
 			l.leave(each)
-			l.account(each.App).remove()
+			l.accountOf(each).remove()
 			removed = true
 		}
 		l.saveSubscription(each)

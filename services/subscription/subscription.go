@@ -40,6 +40,8 @@ type Config struct {
 	Outbound netguard.Guard
 	// PublicURL, which has no final slash, lets hubs call back. DefaultHub is for the feeds that name none.
 	PublicURL, DefaultHub string
+	// LocalURL is where the API is reached if there is no PublicURL.
+	LocalURL string
 	// Token is the operator's. It is required if Exposed.
 	Token string
 	// Exposed is set if the API can be reached from other machines.
@@ -55,6 +57,9 @@ type Config struct {
 func (c Config) Validate() error {
 	if c.Exposed && c.Token == "" {
 		return errors.New("--token is required with --public-url or a --listen address that is not loopback")
+	}
+	if c.TagExpiry < time.Second {
+		return errors.New("--tag-expiry must be at least a second")
 	}
 	if hub, err := url.Parse(c.DefaultHub); c.DefaultHub != "" && (err != nil || hub.Host == "" || c.PublicURL == "") {
 		return errors.New("--hub must be a URL, and needs --public-url")
@@ -82,6 +87,7 @@ type Service struct {
 	natsRates rates
 	// readings are the readers' requests that wait to be verified.
 	readings chan reading
+	views    *views
 
 	// stored and queued wake this replica's publisher and replayer. announced wakes its readers of events.
 	stored, queued, announced loop.Signal
@@ -96,7 +102,7 @@ func New(ctx context.Context, config Config, db *store.DB, b *bus.Bus, kit telem
 		config: config, db: db, bus: b, kit: kit, metrics: newMetrics(kit),
 		watches: changelog.Watches.Writer(db, b), stopping: make(chan struct{}),
 		outbound: newOutbound(config.Outbound, config.Bot.Agent), pings: rate.NewLimiter(pingsPerSecond, pingsPerSecond),
-		pushMemory: semaphore.NewWeighted(pushBudget), readings: make(chan reading, maxConfirmations),
+		pushMemory: semaphore.NewWeighted(pushBudget), readings: make(chan reading, maxConfirmations), views: newViews(),
 	}
 	s.sender = &delivery.Sender{DB: db, Client: s.outbound, Kit: kit}
 	err := db.Write(ctx, func(tx *store.Tx) error {
@@ -135,6 +141,7 @@ func (s *Service) Run(ctx context.Context) {
 		func(ctx context.Context) { loop.Run(ctx, log, "replay entries", &s.queued, s.replay) },
 		func(ctx context.Context) { loop.Run(ctx, log, "ask hubs", &s.leasesChanged, s.askHubs) },
 		func(ctx context.Context) { loop.Run(ctx, log, "end readers' leases", nil, s.endLeases) },
+		func(ctx context.Context) { loop.Run(ctx, log, "store views", nil, s.storeViews) },
 		s.confirmReadings,
 		s.sender.Run,
 		func(ctx context.Context) { loop.Run(ctx, log, "sweep", nil, s.sweep) },

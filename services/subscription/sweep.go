@@ -30,7 +30,7 @@ func (s *Service) sweep(ctx context.Context) (time.Duration, error) {
 	if more {
 		return 0, err
 	}
-	return sweepInterval, errors.Join(err, s.watches.Trim(ctx))
+	return min(sweepInterval, s.config.TagExpiry/2), errors.Join(err, s.watches.Trim(ctx))
 }
 
 // sweep reports whether there may be more to remove.
@@ -49,7 +49,7 @@ func (l *ledger) sweep() bool {
 		}
 	}
 	more := delivery.Sweep(l.tx, l.now, sweepBatch)
-	return max(len(ended), len(idle), l.expireEvents()) == sweepBatch || more
+	return max(len(ended), len(idle), l.expireEvents(), l.retireUnviewed(sweepBatch)) == sweepBatch || more
 }
 
 // expireEvents removes the oldest events that are past their time and were published, and counts them.

@@ -621,7 +621,7 @@ func (x *ListFeedsRequest) GetQuery() string {
 type ListFeedsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Feeds []*Feed                `protobuf:"bytes,1,rep,name=feeds,proto3" json:"feeds,omitempty"`
-	// Empty on the last page. A page of a query's results may be short, or empty, and still not be the last.
+	// Empty on the last page. A filtered page may be short, or empty, and still not be the last.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1039,7 +1039,9 @@ type ListEventsRequest struct {
 	Cursor   string `protobuf:"bytes,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	PageSize uint32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// How long to wait if there is no event yet; at most a minute.
-	Wait          *durationpb.Duration `protobuf:"bytes,4,opt,name=wait,proto3" json:"wait,omitempty"`
+	Wait *durationpb.Duration `protobuf:"bytes,4,opt,name=wait,proto3" json:"wait,omitempty"`
+	// With the cursor "now", start this many of the server's events earlier.
+	Rewind        uint32 `protobuf:"varint,5,opt,name=rewind,proto3" json:"rewind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1100,6 +1102,13 @@ func (x *ListEventsRequest) GetWait() *durationpb.Duration {
 		return x.Wait
 	}
 	return nil
+}
+
+func (x *ListEventsRequest) GetRewind() uint32 {
+	if x != nil {
+		return x.Rewind
+	}
+	return 0
 }
 
 type ListEventsResponse struct {
@@ -2537,12 +2546,13 @@ const file_forager_v1_api_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"}\n" +
 	"\x17ListSubscribersResponse\x12:\n" +
 	"\vsubscribers\x18\x01 \x03(\v2\x18.forager.v1.SubscriptionR\vsubscribers\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x89\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa1\x01\n" +
 	"\x11ListEventsRequest\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\x12\x1b\n" +
 	"\tpage_size\x18\x03 \x01(\rR\bpageSize\x12-\n" +
-	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"W\n" +
+	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x12\x16\n" +
+	"\x06rewind\x18\x05 \x01(\rR\x06rewind\"W\n" +
 	"\x12ListEventsResponse\x12)\n" +
 	"\x06events\x18\x01 \x03(\v2\x11.forager.v1.EventR\x06events\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\tR\x06cursor\"d\n" +

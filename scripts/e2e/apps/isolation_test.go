@@ -25,6 +25,7 @@ import (
 var forApps = []protoreflect.Name{
 	"Subscribe", "Import", "Unsubscribe", "GetSubscription", "Refresh", "GetFeed", "ListFeeds", "ListEntries", "ListSubscribers",
 	"ListEvents", "StreamEvents", "SetWebhook", "GetWebhook", "DeleteWebhook", "ListParked", "ReplayParked",
+	"ExplainFeed", "GetPage", "GetTag", "UpdateTag", "Search", "GetAccessReport",
 }
 
 // owner is an app with one of everything, and a feed that only its credential opens.
@@ -63,6 +64,7 @@ func (o *owner) state() (lines []string) {
 	add(operator.ListSubscribers(o.ctx, &foragerv1.ListSubscribersRequest{Feed: o.feedID}))
 	add(operator.ListEvents(o.ctx, &foragerv1.ListEventsRequest{App: o.name, PageSize: 2}))
 	add(operator.GetWebhook(o.ctx, &foragerv1.GetWebhookRequest{App: o.name}))
+	add(operator.GetTag(o.ctx, &foragerv1.GetTagRequest{App: o.name}))
 	add(operator.ListTokens(o.ctx, &foragerv1.ListTokensRequest{App: o.name}))
 	listed, err := operator.ListApps(o.ctx, &foragerv1.ListAppsRequest{})
 	must(o.t, err)
@@ -75,6 +77,7 @@ func (o *owner) aim(request protoreflect.Message, app, feed string) {
 	texts := map[protoreflect.Name]string{
 		"app": app, "name": o.name, "id": o.token.Token.Id, "url": o.feedURL, "feed": feed, "feeds": feed, "subscriber": "alice",
 		"ref": "", "note": "", "cursor": "", "page_token": "", "types": "entry.created",
+		"query": "", "language": "", "host": "", "add_sites": "example.org", "remove_sites": "example.net",
 	}
 	fields := request.Descriptor().Fields()
 	for i := range fields.Len() {

@@ -27,6 +27,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// WatchedFeed is a feed, or a page of the content crawler's.
 type WatchedFeed struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
 	Id           string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -44,7 +45,10 @@ type WatchedFeed struct {
 	Discovered bool  `protobuf:"varint,11,opt,name=discovered,proto3" json:"discovered,omitempty"`
 	Move       *Move `protobuf:"bytes,12,opt,name=move,proto3" json:"move,omitempty"`
 	// Set while a hub is asked to push the feed.
-	Push          *PushLease `protobuf:"bytes,13,opt,name=push,proto3" json:"push,omitempty"`
+	Push    *PushLease      `protobuf:"bytes,13,opt,name=push,proto3" json:"push,omitempty"`
+	Crawler v1.Crawler_Name `protobuf:"varint,14,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name" json:"crawler,omitempty"`
+	// The apps whose tags a page carries.
+	Tags          []string `protobuf:"bytes,15,rep,name=tags,proto3" json:"tags,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -170,6 +174,20 @@ func (x *WatchedFeed) GetPush() *PushLease {
 	return nil
 }
 
+func (x *WatchedFeed) GetCrawler() v1.Crawler_Name {
+	if x != nil {
+		return x.Crawler
+	}
+	return v1.Crawler_Name(0)
+}
+
+func (x *WatchedFeed) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
 // Follower is an app with subscribers to a feed.
 type Follower struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
@@ -181,7 +199,9 @@ type Follower struct {
 	Moved     *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=moved,proto3" json:"moved,omitempty"`
 	Refreshed *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=refreshed,proto3" json:"refreshed,omitempty"`
 	// The revision of each of moved_from at which the app left it for a new credential.
-	HadThrough    map[string]int64 `protobuf:"bytes,7,rep,name=had_through,json=hadThrough,proto3" json:"had_through,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	HadThrough map[string]int64 `protobuf:"bytes,7,rep,name=had_through,json=hadThrough,proto3" json:"had_through,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// How many of its subscriptions ask for full text.
+	FullText      uint32 `protobuf:"varint,8,opt,name=full_text,json=fullText,proto3" json:"full_text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -263,6 +283,13 @@ func (x *Follower) GetHadThrough() map[string]int64 {
 		return x.HadThrough
 	}
 	return nil
+}
+
+func (x *Follower) GetFullText() uint32 {
+	if x != nil {
+		return x.FullText
+	}
+	return 0
 }
 
 // Move is where a feed's subscribers went.
@@ -350,7 +377,9 @@ type Subscription struct {
 	BackfillDue bool                   `protobuf:"varint,14,opt,name=backfill_due,json=backfillDue,proto3" json:"backfill_due,omitempty"`
 	Traceparent string                 `protobuf:"bytes,15,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
 	// The URL was a page that named the feed.
-	Discovered    bool `protobuf:"varint,16,opt,name=discovered,proto3" json:"discovered,omitempty"`
+	Discovered    bool                     `protobuf:"varint,16,opt,name=discovered,proto3" json:"discovered,omitempty"`
+	Kind          v1.SubscribeRequest_Kind `protobuf:"varint,17,opt,name=kind,proto3,enum=forager.v1.SubscribeRequest_Kind" json:"kind,omitempty"`
+	FullText      bool                     `protobuf:"varint,18,opt,name=full_text,json=fullText,proto3" json:"full_text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -497,6 +526,107 @@ func (x *Subscription) GetDiscovered() bool {
 	return false
 }
 
+func (x *Subscription) GetKind() v1.SubscribeRequest_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return v1.SubscribeRequest_Kind(0)
+}
+
+func (x *Subscription) GetFullText() bool {
+	if x != nil {
+		return x.FullText
+	}
+	return false
+}
+
+// WantedArticle is an entry whose page is being fetched, and the apps that wait for it.
+type WantedArticle struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Id     string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	FeedId string                 `protobuf:"bytes,2,opt,name=feed_id,json=feedId,proto3" json:"feed_id,omitempty"`
+	// Enough of it to know it by, and its revision.
+	Entry    *v1.Entry `protobuf:"bytes,3,opt,name=entry,proto3" json:"entry,omitempty"`
+	Revision uint32    `protobuf:"varint,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	Apps     []string  `protobuf:"bytes,5,rep,name=apps,proto3" json:"apps,omitempty"`
+	// Tells this fetch from one for an earlier revision.
+	Asked         *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=asked,proto3" json:"asked,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WantedArticle) Reset() {
+	*x = WantedArticle{}
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WantedArticle) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WantedArticle) ProtoMessage() {}
+
+func (x *WantedArticle) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WantedArticle.ProtoReflect.Descriptor instead.
+func (*WantedArticle) Descriptor() ([]byte, []int) {
+	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *WantedArticle) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *WantedArticle) GetFeedId() string {
+	if x != nil {
+		return x.FeedId
+	}
+	return ""
+}
+
+func (x *WantedArticle) GetEntry() *v1.Entry {
+	if x != nil {
+		return x.Entry
+	}
+	return nil
+}
+
+func (x *WantedArticle) GetRevision() uint32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *WantedArticle) GetApps() []string {
+	if x != nil {
+		return x.Apps
+	}
+	return nil
+}
+
+func (x *WantedArticle) GetAsked() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Asked
+	}
+	return nil
+}
+
 type Backfill struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// 0 for all.
@@ -508,7 +638,7 @@ type Backfill struct {
 
 func (x *Backfill) Reset() {
 	*x = Backfill{}
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[4]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -520,7 +650,7 @@ func (x *Backfill) String() string {
 func (*Backfill) ProtoMessage() {}
 
 func (x *Backfill) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[4]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -533,7 +663,7 @@ func (x *Backfill) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Backfill.ProtoReflect.Descriptor instead.
 func (*Backfill) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{4}
+	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Backfill) GetLatest() uint32 {
@@ -563,7 +693,7 @@ type Replay struct {
 
 func (x *Replay) Reset() {
 	*x = Replay{}
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[5]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -575,7 +705,7 @@ func (x *Replay) String() string {
 func (*Replay) ProtoMessage() {}
 
 func (x *Replay) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[5]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -588,7 +718,7 @@ func (x *Replay) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Replay.ProtoReflect.Descriptor instead.
 func (*Replay) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{5}
+	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Replay) GetApp() string {
@@ -627,7 +757,7 @@ type PushLease struct {
 
 func (x *PushLease) Reset() {
 	*x = PushLease{}
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[6]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -639,7 +769,7 @@ func (x *PushLease) String() string {
 func (*PushLease) ProtoMessage() {}
 
 func (x *PushLease) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[6]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -652,7 +782,7 @@ func (x *PushLease) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PushLease.ProtoReflect.Descriptor instead.
 func (*PushLease) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{6}
+	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *PushLease) GetCallback() string {
@@ -698,7 +828,7 @@ type PushRequest struct {
 
 func (x *PushRequest) Reset() {
 	*x = PushRequest{}
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[7]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -710,7 +840,7 @@ func (x *PushRequest) String() string {
 func (*PushRequest) ProtoMessage() {}
 
 func (x *PushRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[7]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -723,7 +853,7 @@ func (x *PushRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PushRequest.ProtoReflect.Descriptor instead.
 func (*PushRequest) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{7}
+	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *PushRequest) GetLease() *PushLease {
@@ -780,7 +910,7 @@ type Endpoint struct {
 
 func (x *Endpoint) Reset() {
 	*x = Endpoint{}
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[8]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -792,7 +922,7 @@ func (x *Endpoint) String() string {
 func (*Endpoint) ProtoMessage() {}
 
 func (x *Endpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[8]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -805,7 +935,7 @@ func (x *Endpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Endpoint.ProtoReflect.Descriptor instead.
 func (*Endpoint) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{8}
+	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Endpoint) GetId() string {
@@ -878,7 +1008,7 @@ type Reader struct {
 
 func (x *Reader) Reset() {
 	*x = Reader{}
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[9]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -890,7 +1020,7 @@ func (x *Reader) String() string {
 func (*Reader) ProtoMessage() {}
 
 func (x *Reader) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[9]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -903,7 +1033,7 @@ func (x *Reader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reader.ProtoReflect.Descriptor instead.
 func (*Reader) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{9}
+	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Reader) GetTopic() string {
@@ -950,7 +1080,7 @@ type Delivery struct {
 
 func (x *Delivery) Reset() {
 	*x = Delivery{}
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[10]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -962,7 +1092,7 @@ func (x *Delivery) String() string {
 func (*Delivery) ProtoMessage() {}
 
 func (x *Delivery) ProtoReflect() protoreflect.Message {
-	mi := &file_forager_records_v1_subscription_proto_msgTypes[10]
+	mi := &file_forager_records_v1_subscription_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -975,7 +1105,7 @@ func (x *Delivery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Delivery.ProtoReflect.Descriptor instead.
 func (*Delivery) Descriptor() ([]byte, []int) {
-	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{10}
+	return file_forager_records_v1_subscription_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Delivery) GetId() string {
@@ -1024,7 +1154,7 @@ var File_forager_records_v1_subscription_proto protoreflect.FileDescriptor
 
 const file_forager_records_v1_subscription_proto_rawDesc = "" +
 	"\n" +
-	"%forager/records/v1/subscription.proto\x12\x12forager.records.v1\x1a!forager/pipeline/v1/queries.proto\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/feed.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb7\x04\n" +
+	"%forager/records/v1/subscription.proto\x12\x12forager.records.v1\x1a!forager/pipeline/v1/queries.proto\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/feed.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xff\x04\n" +
 	"\vWatchedFeed\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12$\n" +
@@ -1041,7 +1171,9 @@ const file_forager_records_v1_subscription_proto_rawDesc = "" +
 	"discovered\x18\v \x01(\bR\n" +
 	"discovered\x12,\n" +
 	"\x04move\x18\f \x01(\v2\x18.forager.records.v1.MoveR\x04move\x121\n" +
-	"\x04push\x18\r \x01(\v2\x1d.forager.records.v1.PushLeaseR\x04push\"\x89\x03\n" +
+	"\x04push\x18\r \x01(\v2\x1d.forager.records.v1.PushLeaseR\x04push\x122\n" +
+	"\acrawler\x18\x0e \x01(\x0e2\x18.forager.v1.Crawler.NameR\acrawler\x12\x12\n" +
+	"\x04tags\x18\x0f \x03(\tR\x04tags\"\xa6\x03\n" +
 	"\bFollower\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12 \n" +
 	"\vsubscribers\x18\x02 \x01(\rR\vsubscribers\x120\n" +
@@ -1051,7 +1183,8 @@ const file_forager_records_v1_subscription_proto_rawDesc = "" +
 	"\x05moved\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x05moved\x128\n" +
 	"\trefreshed\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\trefreshed\x12M\n" +
 	"\vhad_through\x18\a \x03(\v2,.forager.records.v1.Follower.HadThroughEntryR\n" +
-	"hadThrough\x1a=\n" +
+	"hadThrough\x12\x1b\n" +
+	"\tfull_text\x18\b \x01(\rR\bfullText\x1a=\n" +
 	"\x0fHadThroughEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"S\n" +
@@ -1060,7 +1193,7 @@ const file_forager_records_v1_subscription_proto_rawDesc = "" +
 	"\n" +
 	"discovered\x18\x02 \x01(\bR\n" +
 	"discovered\x12\x12\n" +
-	"\x04apps\x18\x03 \x03(\tR\x04apps\"\xc7\x04\n" +
+	"\x04apps\x18\x03 \x03(\tR\x04apps\"\x9b\x05\n" +
 	"\fSubscription\x12\x15\n" +
 	"\x06url_id\x18\x01 \x01(\tR\x05urlId\x12\x10\n" +
 	"\x03app\x18\x02 \x01(\tR\x03app\x12\x1e\n" +
@@ -1082,7 +1215,16 @@ const file_forager_records_v1_subscription_proto_rawDesc = "" +
 	"\vtraceparent\x18\x0f \x01(\tR\vtraceparent\x12\x1e\n" +
 	"\n" +
 	"discovered\x18\x10 \x01(\bR\n" +
-	"discovered\"T\n" +
+	"discovered\x125\n" +
+	"\x04kind\x18\x11 \x01(\x0e2!.forager.v1.SubscribeRequest.KindR\x04kind\x12\x1b\n" +
+	"\tfull_text\x18\x12 \x01(\bR\bfullText\"\xc3\x01\n" +
+	"\rWantedArticle\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
+	"\afeed_id\x18\x02 \x01(\tR\x06feedId\x12'\n" +
+	"\x05entry\x18\x03 \x01(\v2\x11.forager.v1.EntryR\x05entry\x12\x1a\n" +
+	"\brevision\x18\x04 \x01(\rR\brevision\x12\x12\n" +
+	"\x04apps\x18\x05 \x03(\tR\x04apps\x120\n" +
+	"\x05asked\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05asked\"T\n" +
 	"\bBackfill\x12\x16\n" +
 	"\x06latest\x18\x01 \x01(\rR\x06latest\x120\n" +
 	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\"\x9e\x01\n" +
@@ -1140,57 +1282,65 @@ func file_forager_records_v1_subscription_proto_rawDescGZIP() []byte {
 	return file_forager_records_v1_subscription_proto_rawDescData
 }
 
-var file_forager_records_v1_subscription_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_forager_records_v1_subscription_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_forager_records_v1_subscription_proto_goTypes = []any{
 	(*WatchedFeed)(nil),           // 0: forager.records.v1.WatchedFeed
 	(*Follower)(nil),              // 1: forager.records.v1.Follower
 	(*Move)(nil),                  // 2: forager.records.v1.Move
 	(*Subscription)(nil),          // 3: forager.records.v1.Subscription
-	(*Backfill)(nil),              // 4: forager.records.v1.Backfill
-	(*Replay)(nil),                // 5: forager.records.v1.Replay
-	(*PushLease)(nil),             // 6: forager.records.v1.PushLease
-	(*PushRequest)(nil),           // 7: forager.records.v1.PushRequest
-	(*Endpoint)(nil),              // 8: forager.records.v1.Endpoint
-	(*Reader)(nil),                // 9: forager.records.v1.Reader
-	(*Delivery)(nil),              // 10: forager.records.v1.Delivery
-	nil,                           // 11: forager.records.v1.Follower.HadThroughEntry
-	(*v1.Auth)(nil),               // 12: forager.v1.Auth
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(v1.Feed_State)(0),            // 14: forager.v1.Feed.State
-	(*v1.Failure)(nil),            // 15: forager.v1.Failure
-	(*v1.FeedInfo)(nil),           // 16: forager.v1.FeedInfo
-	(*v11.ReplayRequest)(nil),     // 17: forager.pipeline.v1.ReplayRequest
+	(*WantedArticle)(nil),         // 4: forager.records.v1.WantedArticle
+	(*Backfill)(nil),              // 5: forager.records.v1.Backfill
+	(*Replay)(nil),                // 6: forager.records.v1.Replay
+	(*PushLease)(nil),             // 7: forager.records.v1.PushLease
+	(*PushRequest)(nil),           // 8: forager.records.v1.PushRequest
+	(*Endpoint)(nil),              // 9: forager.records.v1.Endpoint
+	(*Reader)(nil),                // 10: forager.records.v1.Reader
+	(*Delivery)(nil),              // 11: forager.records.v1.Delivery
+	nil,                           // 12: forager.records.v1.Follower.HadThroughEntry
+	(*v1.Auth)(nil),               // 13: forager.v1.Auth
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(v1.Feed_State)(0),            // 15: forager.v1.Feed.State
+	(*v1.Failure)(nil),            // 16: forager.v1.Failure
+	(*v1.FeedInfo)(nil),           // 17: forager.v1.FeedInfo
+	(v1.Crawler_Name)(0),          // 18: forager.v1.Crawler.Name
+	(v1.SubscribeRequest_Kind)(0), // 19: forager.v1.SubscribeRequest.Kind
+	(*v1.Entry)(nil),              // 20: forager.v1.Entry
+	(*v11.ReplayRequest)(nil),     // 21: forager.pipeline.v1.ReplayRequest
 }
 var file_forager_records_v1_subscription_proto_depIdxs = []int32{
-	12, // 0: forager.records.v1.WatchedFeed.auth:type_name -> forager.v1.Auth
-	13, // 1: forager.records.v1.WatchedFeed.watched_since:type_name -> google.protobuf.Timestamp
+	13, // 0: forager.records.v1.WatchedFeed.auth:type_name -> forager.v1.Auth
+	14, // 1: forager.records.v1.WatchedFeed.watched_since:type_name -> google.protobuf.Timestamp
 	1,  // 2: forager.records.v1.WatchedFeed.followers:type_name -> forager.records.v1.Follower
-	14, // 3: forager.records.v1.WatchedFeed.state:type_name -> forager.v1.Feed.State
-	15, // 4: forager.records.v1.WatchedFeed.failure:type_name -> forager.v1.Failure
-	13, // 5: forager.records.v1.WatchedFeed.state_changed:type_name -> google.protobuf.Timestamp
-	16, // 6: forager.records.v1.WatchedFeed.info:type_name -> forager.v1.FeedInfo
+	15, // 3: forager.records.v1.WatchedFeed.state:type_name -> forager.v1.Feed.State
+	16, // 4: forager.records.v1.WatchedFeed.failure:type_name -> forager.v1.Failure
+	14, // 5: forager.records.v1.WatchedFeed.state_changed:type_name -> google.protobuf.Timestamp
+	17, // 6: forager.records.v1.WatchedFeed.info:type_name -> forager.v1.FeedInfo
 	2,  // 7: forager.records.v1.WatchedFeed.move:type_name -> forager.records.v1.Move
-	6,  // 8: forager.records.v1.WatchedFeed.push:type_name -> forager.records.v1.PushLease
-	13, // 9: forager.records.v1.Follower.since:type_name -> google.protobuf.Timestamp
-	13, // 10: forager.records.v1.Follower.moved:type_name -> google.protobuf.Timestamp
-	13, // 11: forager.records.v1.Follower.refreshed:type_name -> google.protobuf.Timestamp
-	11, // 12: forager.records.v1.Follower.had_through:type_name -> forager.records.v1.Follower.HadThroughEntry
-	13, // 13: forager.records.v1.Subscription.requested:type_name -> google.protobuf.Timestamp
-	13, // 14: forager.records.v1.Subscription.revised:type_name -> google.protobuf.Timestamp
-	13, // 15: forager.records.v1.Subscription.joined:type_name -> google.protobuf.Timestamp
-	4,  // 16: forager.records.v1.Subscription.backfill:type_name -> forager.records.v1.Backfill
-	13, // 17: forager.records.v1.Backfill.since:type_name -> google.protobuf.Timestamp
-	17, // 18: forager.records.v1.Replay.request:type_name -> forager.pipeline.v1.ReplayRequest
-	3,  // 19: forager.records.v1.Replay.subscription:type_name -> forager.records.v1.Subscription
-	13, // 20: forager.records.v1.PushLease.expires:type_name -> google.protobuf.Timestamp
-	6,  // 21: forager.records.v1.PushRequest.lease:type_name -> forager.records.v1.PushLease
-	9,  // 22: forager.records.v1.Endpoint.reader:type_name -> forager.records.v1.Reader
-	13, // 23: forager.records.v1.Reader.expires:type_name -> google.protobuf.Timestamp
-	24, // [24:24] is the sub-list for method output_type
-	24, // [24:24] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	7,  // 8: forager.records.v1.WatchedFeed.push:type_name -> forager.records.v1.PushLease
+	18, // 9: forager.records.v1.WatchedFeed.crawler:type_name -> forager.v1.Crawler.Name
+	14, // 10: forager.records.v1.Follower.since:type_name -> google.protobuf.Timestamp
+	14, // 11: forager.records.v1.Follower.moved:type_name -> google.protobuf.Timestamp
+	14, // 12: forager.records.v1.Follower.refreshed:type_name -> google.protobuf.Timestamp
+	12, // 13: forager.records.v1.Follower.had_through:type_name -> forager.records.v1.Follower.HadThroughEntry
+	14, // 14: forager.records.v1.Subscription.requested:type_name -> google.protobuf.Timestamp
+	14, // 15: forager.records.v1.Subscription.revised:type_name -> google.protobuf.Timestamp
+	14, // 16: forager.records.v1.Subscription.joined:type_name -> google.protobuf.Timestamp
+	5,  // 17: forager.records.v1.Subscription.backfill:type_name -> forager.records.v1.Backfill
+	19, // 18: forager.records.v1.Subscription.kind:type_name -> forager.v1.SubscribeRequest.Kind
+	20, // 19: forager.records.v1.WantedArticle.entry:type_name -> forager.v1.Entry
+	14, // 20: forager.records.v1.WantedArticle.asked:type_name -> google.protobuf.Timestamp
+	14, // 21: forager.records.v1.Backfill.since:type_name -> google.protobuf.Timestamp
+	21, // 22: forager.records.v1.Replay.request:type_name -> forager.pipeline.v1.ReplayRequest
+	3,  // 23: forager.records.v1.Replay.subscription:type_name -> forager.records.v1.Subscription
+	14, // 24: forager.records.v1.PushLease.expires:type_name -> google.protobuf.Timestamp
+	7,  // 25: forager.records.v1.PushRequest.lease:type_name -> forager.records.v1.PushLease
+	10, // 26: forager.records.v1.Endpoint.reader:type_name -> forager.records.v1.Reader
+	14, // 27: forager.records.v1.Reader.expires:type_name -> google.protobuf.Timestamp
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_forager_records_v1_subscription_proto_init() }
@@ -1204,7 +1354,7 @@ func file_forager_records_v1_subscription_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_forager_records_v1_subscription_proto_rawDesc), len(file_forager_records_v1_subscription_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
