@@ -32,7 +32,7 @@ func Copy(ctx context.Context, dir, url string, schemas ...Schema) (rows int64, 
 	}
 	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
 		for i, schema := range schemas {
-			copied, err := copyService(ctx, sources[i].db, tx, schemaName(schema))
+			copied, err := copyService(ctx, sources[i].db, tx, schema)
 			if err != nil {
 				return fmt.Errorf("copy the %s database: %w", schema.Service, err)
 			}
@@ -67,7 +67,8 @@ func prepareCopy(ctx context.Context, dir, url string, conn *pgx.Conn, schema Sc
 	return source, migrated.close()
 }
 
-func copyService(ctx context.Context, from *sql.DB, to pgx.Tx, schema string) (rows int64, err error) {
+func copyService(ctx context.Context, from *sql.DB, to pgx.Tx, service Schema) (rows int64, err error) {
+	schema := schemaName(service)
 	var used bool
 	if err := to.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM `+pgx.Identifier{schema, "counters"}.Sanitize()+`)`).Scan(&used); err != nil {
 		return 0, err
@@ -75,7 +76,8 @@ func copyService(ctx context.Context, from *sql.DB, to pgx.Tx, schema string) (r
 	if used {
 		return 0, errors.New("the PostgreSQL database holds Forager's records already; copy into an empty one")
 	}
-	found, _ := to.Query(ctx, `SELECT table_name FROM information_schema.tables WHERE table_schema = $1 AND table_name <> 'schema_versions'`, schema)
+	found, _ := to.Query(ctx, `SELECT table_name FROM information_schema.tables WHERE table_schema = $1 AND table_name <> ALL($2)`,
+		schema, append([]string{"schema_versions"}, service.Derived...))
 	tables, err := pgx.CollectRows(found, pgx.RowTo[string])
 	for _, table := range tables {
 		copied, err := copyTable(ctx, from, to, pgx.Identifier{schema, table})

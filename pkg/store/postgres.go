@@ -80,18 +80,24 @@ func (p *postgres) migrate(ctx context.Context, config *pgx.ConnConfig, name str
 	return migrate(ctx, db, postgresDialect, schema)
 }
 
-func (p *postgres) begin(ctx context.Context, write bool) (session, error) {
+func (p *postgres) begin(ctx context.Context, purpose purpose) (session, error) {
 	s := &postgresSession{}
-	if write {
+	lock := p.writeLock
+	switch purpose {
+	case toWrite:
 		select {
 		case p.turn <- struct{}{}:
 			s.turn = p.turn
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
+	case toWriteAside:
+		lock = ^lock
+	}
+	if purpose != toRead {
 		// Under read committed, each statement after the lock sees all that the last writer did.
 		s.queued.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-		s.queued.Queue(`SELECT pg_advisory_xact_lock($1)`, p.writeLock)
+		s.queued.Queue(`SELECT pg_advisory_xact_lock($1)`, lock)
 	} else {
 		s.queued.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
 	}

@@ -89,9 +89,9 @@ func (s *sqlite) connect(ctx context.Context, pool chan *sqliteConn, pragma stri
 	return nil
 }
 
-func (s *sqlite) begin(ctx context.Context, write bool) (session, error) {
+func (s *sqlite) begin(ctx context.Context, purpose purpose) (session, error) {
 	pool, begin := s.readers, `BEGIN`
-	if write {
+	if purpose != toRead {
 		pool, begin = s.writer, `BEGIN IMMEDIATE`
 	}
 	select {

@@ -26,6 +26,8 @@ type Schema struct {
 	Service string
 	// Migrations holds numbered SQL files under migrations/.
 	Migrations fs.FS
+	// Derived names the tables that the service fills again if they are empty. Copy leaves them out.
+	Derived []string
 }
 
 // DB is safe for concurrent use.
@@ -34,9 +36,17 @@ type DB struct {
 }
 
 type backend interface {
-	begin(ctx context.Context, write bool) (session, error)
+	begin(ctx context.Context, purpose purpose) (session, error)
 	close() error
 }
+
+type purpose int
+
+const (
+	toRead purpose = iota
+	toWrite
+	toWriteAside
+)
 
 // A session may hold an exec back until the next query or the commit.
 type session interface {
@@ -71,12 +81,24 @@ func (db *DB) Close() error { return db.backend.close() }
 
 // Write runs work in a transaction, and commits it unless work or a statement failed.
 func (db *DB) Write(ctx context.Context, work func(*Tx) error) error {
-	return db.transact(ctx, true, work)
+	return db.transact(ctx, toWrite, work)
+}
+
+// WriteAside is Write for background work on rows that no Write changes. Such transactions take turns
+// with each other. On PostgreSQL they hold up no Write; SQLite has one writer, so they should be short.
+func (db *DB) WriteAside(ctx context.Context, work func(*Tx) error) error {
+	return db.transact(ctx, toWriteAside, work)
+}
+
+// Postgres reports which database this is, for what the two cannot do alike.
+func (db *DB) Postgres() bool {
+	_, is := db.backend.(*postgres)
+	return is
 }
 
 // Read runs work on a snapshot.
 func (db *DB) Read(ctx context.Context, work func(*Tx) error) error {
-	return db.transact(ctx, false, work)
+	return db.transact(ctx, toRead, work)
 }
 
 // Get runs a read that cannot fail by itself, and returns its result.
@@ -94,8 +116,8 @@ func (db *DB) Ping(ctx context.Context) error {
 	return err
 }
 
-func (db *DB) transact(ctx context.Context, write bool, work func(*Tx) error) error {
-	opened, err := db.backend.begin(ctx, write)
+func (db *DB) transact(ctx context.Context, purpose purpose, work func(*Tx) error) error {
+	opened, err := db.backend.begin(ctx, purpose)
 	if err != nil {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}

@@ -1,3 +1,83 @@
 package main
 
-type searchCommands struct{}
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
+	"github.com/feedforager/forager/services/forager/terminal"
+)
+
+type searchCommands struct {
+	Search searchCommand `cmd:"" group:"Look" help:"Find entries, pages and podcasts by their words."`
+}
+
+type searchCommand struct {
+	Words    searchWords `arg:"" help:"Words that must all occur, then any to exclude as -word. A phrase keeps its quotes: '\"two words\"'."`
+	Feed     string      `placeholder:"URL" help:"Only this feed, by URL or id."`
+	Kind     *string     `enum:"entry,page,podcast" help:"Only this kind: entry, page or podcast."`
+	Language string      `placeholder:"TAG" help:"Only this language; pt also finds pt-BR."`
+	Since    moment      `placeholder:"TIME" help:"Only from then on: 2026-12-31, 2026-12-31T18:00:00Z, or 48h for that long ago."`
+	Until    moment      `placeholder:"TIME" help:"Only from before then."`
+	Limit    uint32      `default:"20" placeholder:"N" help:"At most this many: 20 unless set, and all for 0."`
+	clientFlags
+}
+
+// searchWords is the arguments up to the next long flag. Left to itself, kong would take -word for short flags.
+type searchWords string
+
+func (w *searchWords) Decode(ctx *kong.DecodeContext) error {
+	var words []string
+	for _, token := range ctx.Scan.PopUntil(func(t kong.Token) bool { return t.IsEOL() || t.InferredType() == kong.FlagToken }) {
+		words = append(words, token.String())
+	}
+	*w = searchWords(strings.ToValidUTF8(strings.Join(words, " "), " "))
+	return nil
+}
+
+func (c *searchCommand) Run(ctx context.Context, out *terminal.Printer) error {
+	request := &foragerv1.SearchRequest{
+		Query: string(c.Words), App: c.App, Feed: c.Feed, Language: c.Language, Since: c.Since.at, Until: c.Until.at,
+	}
+	if c.Kind != nil {
+		request.Kind = new(foragerv1.SearchResult_Kind(foragerv1.SearchResult_Kind_value[*c.Kind]))
+	}
+	api, shown := c.client(), uint32(0)
+	for result, err := range pages(func(token string) ([]*foragerv1.SearchResult, string, error) {
+		request.PageSize, request.PageToken = max(c.Limit, shown)-shown, token
+		page, err := api.Search(ctx, request)
+		return page.GetResults(), page.GetNextPageToken(), err
+	}) {
+		if err == nil && c.JSON {
+			err = out.JSON(result)
+		} else if err == nil {
+			printResult(out, result)
+		}
+		if shown++; err != nil || shown == c.Limit {
+			return err
+		}
+	}
+	if shown == 0 && !c.JSON {
+		out.Line("Nothing found.")
+	}
+	return nil
+}
+
+func printResult(out *terminal.Printer, result *foragerv1.SearchResult) {
+	source := result.Kind.String()
+	if result.Kind == foragerv1.SearchResult_entry {
+		source = cmp.Or(result.Feed.GetTitle(), result.Feed.GetUrl())
+	}
+	if result.Published != nil {
+		source += ", " + result.Published.AsTime().Local().Format("2006-01-02")
+	}
+	out.Line("%s (%s)", cmp.Or(result.Title, "(no title)"), source)
+	out.Line("  %s", cmp.Or(result.Url, result.Feed.GetUrl()))
+	if result.Snippet != "" {
+		out.Line("  %s", result.Snippet)
+	}
+	out.Line("")
+}

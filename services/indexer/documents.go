@@ -23,7 +23,9 @@ var documentBatching = bus.Batching{Messages: 32, Bytes: 4 << 20}
 func (s *Service) takeDocuments(ctx context.Context, messages []jetstream.Msg) error {
 	backlog := uint32(len(messages))
 	if last, err := messages[len(messages)-1].Metadata(); err == nil {
-		backlog += uint32(last.NumPending)
+		if backlog += uint32(last.NumPending); last.NumPending > 0 {
+			s.search.GiveWay()
+		}
 	}
 	var outcomes []*pipelinev1.Outcome
 	err := s.db.Write(ctx, func(tx *store.Tx) error {
@@ -89,11 +91,11 @@ func (s *Service) take(ctx context.Context, tx *store.Tx, document *pipelinev1.D
 	var err error
 	switch {
 	case document.Page == nil:
-		change, err = index(tx, document, time.Now())
+		change, err = s.index(tx, document, time.Now())
 	case outcome.Ticket.Crawler == foragerv1.Crawler_article:
-		change = indexArticle(tx, document)
+		change = s.indexArticle(tx, document)
 	default:
-		change = indexPage(tx, document)
+		change = s.indexPage(tx, document)
 	}
 	telemetry.End(span, err)
 	switch {

@@ -47,9 +47,9 @@ func saveFeed(tx *store.Tx, feed *recordsv1.IndexedFeed) {
 		ON CONFLICT (number) DO UPDATE SET expires = excluded.expires, record = excluded.record`, feed.Number, feed.Id, expires, feed)
 }
 
-// applyWatches follows the subscription service's log for the feeds that are
-// no longer watched. That a feed is watched is learned from its documents.
-func applyWatches(tx *store.Tx, batches []*pipelinev1.WatchChanges) error {
+// applyWatches follows the subscription service's log for who may find each feed,
+// and for those that are no longer watched. That a feed is watched is learned from its documents.
+func (s *Service) applyWatches(tx *store.Tx, batches []*pipelinev1.WatchChanges) error {
 	for _, batch := range batches {
 		for _, watch := range batch.Watches {
 			if watch.Subscribers > 0 {
@@ -62,6 +62,11 @@ func applyWatches(tx *store.Tx, batches []*pipelinev1.WatchChanges) error {
 			// The row is made if need be, or a document still on its way would make one that never expires.
 			if feed := feedAsOf(tx, watch.FeedId, watch.WatchedSince); feed != nil {
 				feed.Expires = timestamppb.New(time.Now().Add(keep))
+				saveFeed(tx, feed)
+			}
+		}
+		for _, audience := range batch.Audiences {
+			if feed := findFeed(tx, audience.FeedId); feed != nil && s.search.SetAudience(tx, feed, audience.Apps) {
 				saveFeed(tx, feed)
 			}
 		}

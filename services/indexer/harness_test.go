@@ -15,6 +15,7 @@ import (
 	"github.com/feedforager/forager/pkg/testenv"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
+	"github.com/feedforager/forager/services/indexer/search"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -35,7 +36,7 @@ func eachDatabase(t *testing.T, test func(*testing.T, *harness)) {
 	t.Parallel()
 	b := testenv.Bus(t, testenv.NATS(t))
 	testenv.EachDatabase(t, func(t *testing.T, config store.Config) {
-		test(t, &harness{t: t, Service: New(Config{Retention: retention}, testenv.Open(t, config, Schema), b, telemetry.Discard())})
+		test(t, &harness{t: t, Service: New(Config{Retention: retention, Search: search.All}, testenv.Open(t, config, Schema), b, telemetry.Discard())})
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
+	"github.com/feedforager/forager/services/indexer/search"
 )
 
 // maxArrivals is as many dates as the scheduler needs to learn from.
@@ -21,6 +22,7 @@ const maxArrivals = 500
 // indexing is one document being applied to its feed.
 type indexing struct {
 	tx       *store.Tx
+	search   *search.Index
 	feed     *recordsv1.IndexedFeed
 	document *pipelinev1.Document
 	now      time.Time
@@ -30,7 +32,7 @@ type indexing struct {
 
 // index stores a document and returns what is to be announced, if anything.
 // It writes nothing unless it succeeds, and applying a document twice changes nothing.
-func index(tx *store.Tx, document *pipelinev1.Document, now time.Time) (*pipelinev1.ContentChange, error) {
+func (s *Service) index(tx *store.Tx, document *pipelinev1.Document, now time.Time) (*pipelinev1.ContentChange, error) {
 	ticket, fetched := document.Outcome.Ticket, document.Outcome.Fetched
 	feed := feedAsOf(tx, ticket.FeedId, ticket.WatchedSince)
 	// Only a poll can be the baseline, and only a poll knows what is wrong with the feed.
@@ -41,7 +43,7 @@ func index(tx *store.Tx, document *pipelinev1.Document, now time.Time) (*pipelin
 	if pushed {
 		document.Warnings = feed.Warnings
 	}
-	x := indexing{tx: tx, feed: feed, document: document, now: now, stale: fetched.AsTime().Before(feed.Fetched.AsTime())}
+	x := indexing{tx: tx, search: s.search, feed: feed, document: document, now: now, stale: fetched.AsTime().Before(feed.Fetched.AsTime())}
 	result, err := x.resolve()
 	if err != nil {
 		return nil, err
@@ -54,8 +56,9 @@ func index(tx *store.Tx, document *pipelinev1.Document, now time.Time) (*pipelin
 		// A document that was cut off may lack the rest of the feed's own fields too.
 		if feed.Fetched == nil || !document.Partial && document.Info != nil && !proto.Equal(feed.Info, document.Info) {
 			// The baseline is told by its info, so there must be one.
-			feed.Info = cmp.Or(document.Info, &foragerv1.FeedInfo{})
-			change.Info = feed.Info
+			change.Info = cmp.Or(document.Info, &foragerv1.FeedInfo{})
+			s.search.InfoChanged(tx, feed, feed.Info, change.Info)
+			feed.Info = change.Info
 		}
 		feed.Fetched, feed.Warnings = fetched, document.Warnings
 	}
@@ -116,6 +119,7 @@ func (x indexing) storeEntries(result *identity.Result, revision int64) []*pipel
 		x.tx.Exec(`INSERT INTO entries (feed, identity, dated, ordinal, revision, first_seen, left_at, record) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 			ON CONFLICT (feed, identity) DO UPDATE SET record = excluded.record, left_at = NULL`,
 			x.feed.Number, int64(e.ID), e.dated.Unix(), x.feed.Entries, storedIn, e.entry.FirstSeen.AsTime().UnixNano(), leftAt, e.entry)
+		x.search.EntryChanged(x.tx, x.feed, int64(e.ID))
 		if announce {
 			e.entry.InFeed = new(!x.stale)
 			announced = append(announced, &pipelinev1.EntryChange{Kind: kind, Revision: e.Revision, Entry: e.entry, Identity: uint64(e.ID)})

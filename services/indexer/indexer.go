@@ -1,5 +1,5 @@
 // Package indexer decides what is new or changed in each document, stores it
-// and answers queries about it. It owns the entries, the pages and the ids seen.
+// and answers queries about it. It owns the entries, the pages, the ids seen and the search index.
 package indexer
 
 import (
@@ -16,13 +16,14 @@ import (
 	"github.com/feedforager/forager/pkg/store"
 	"github.com/feedforager/forager/pkg/telemetry"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
+	"github.com/feedforager/forager/services/indexer/search"
 )
 
 //go:embed migrations
 var migrations embed.FS
 
 // Schema is the indexer's tables.
-var Schema = store.Schema{Service: "indexer", Migrations: migrations}
+var Schema = store.Schema{Service: "indexer", Migrations: migrations, Derived: search.Tables}
 
 // Config is the indexer's settings.
 type Config struct {
@@ -32,7 +33,7 @@ type Config struct {
 }
 
 // SearchScope is what is indexed for search: all, podcasts or none.
-type SearchScope string
+type SearchScope = search.Scope
 
 // Validate reports a setting that cannot work.
 func (c Config) Validate() error {
@@ -48,6 +49,7 @@ type Service struct {
 	db      *store.DB
 	bus     *bus.Bus
 	kit     telemetry.Kit
+	search  *search.Index
 	changes *changelog.Writer[*pipelinev1.ContentChanges]
 	entries *prometheus.CounterVec
 }
@@ -55,7 +57,7 @@ type Service struct {
 // New returns an indexer that is ready to run.
 func New(config Config, db *store.DB, b *bus.Bus, kit telemetry.Kit) *Service {
 	return &Service{
-		config: config, db: db, bus: b, kit: kit, changes: changelog.Content.Writer(db, b),
+		config: config, db: db, bus: b, kit: kit, changes: changelog.Content.Writer(db, b), search: search.New(db, config.Search),
 		entries: kit.Metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "entries_total", Help: "Entries announced, by kind of change.",
 		}, []string{"kind"}),
@@ -73,14 +75,16 @@ func (s *Service) Run(ctx context.Context) {
 	defer bus.Replay.Serve(ctx, s.bus, s.replay)()
 	defer bus.GetPage.Serve(ctx, s.bus, s.getPage)()
 	defer bus.FindRedirects.Serve(ctx, s.bus, s.findRedirects)()
+	defer bus.Search.Serve(ctx, s.bus, s.search.Search)()
 
 	log := s.kit.Log
 	watches := changelog.Reader[*pipelinev1.WatchChanges]{
-		Log: changelog.Watches, Name: Schema.Service, DB: s.db, Bus: s.bus, Apply: applyWatches,
+		Log: changelog.Watches, Name: Schema.Service, DB: s.db, Bus: s.bus, Apply: s.applyWatches,
 	}
 	loop.All(ctx,
 		func(ctx context.Context) { watches.Run(ctx, log) },
 		func(ctx context.Context) { s.bus.Consume(ctx, log, bus.Documents, documentBatching, s.takeDocuments) },
 		func(ctx context.Context) { loop.Run(ctx, log, "sweep", nil, s.sweep) },
+		func(ctx context.Context) { s.search.Run(ctx, log) },
 	)
 }

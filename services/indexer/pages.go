@@ -16,7 +16,7 @@ import (
 const maxRedirecting = 1000
 
 // indexPage stores the content crawler's reading of a page, and returns what is to be announced, if anything.
-func indexPage(tx *store.Tx, document *pipelinev1.Document) *pipelinev1.ContentChange {
+func (s *Service) indexPage(tx *store.Tx, document *pipelinev1.Document) *pipelinev1.ContentChange {
 	ticket, fetched := document.Outcome.Ticket, document.Outcome.Fetched
 	feed := feedAsOf(tx, ticket.FeedId, ticket.WatchedSince)
 	if feed == nil || !fetched.AsTime().After(feed.Fetched.AsTime()) {
@@ -37,6 +37,7 @@ func indexPage(tx *store.Tx, document *pipelinev1.Document) *pipelinev1.ContentC
 	}
 	feed.Fetched = fetched
 	saveFeed(tx, feed)
+	s.search.PageChanged(tx, feed)
 	var leadsTo *string
 	if final := ids.Page(document.Page.Url); final != feed.Id {
 		leadsTo = &final
@@ -54,13 +55,14 @@ func pageChange(feed *recordsv1.IndexedFeed, traceparent string) *pipelinev1.Con
 }
 
 // indexArticle gives an entry the text of its page, and returns the news of it.
-func indexArticle(tx *store.Tx, document *pipelinev1.Document) *pipelinev1.ContentChange {
+func (s *Service) indexArticle(tx *store.Tx, document *pipelinev1.Document) *pipelinev1.ContentChange {
 	ticket, read := document.Outcome.Ticket, document.Page
-	feed, identity := findFeed(tx, ticket.Entry.GetFeedId()).GetNumber(), int64(ticket.Entry.GetIdentity())
-	known := store.Record[recordsv1.Article](tx, `SELECT article FROM entries WHERE feed = $1 AND identity = $2`, feed, identity)
+	feed, identity := findFeed(tx, ticket.Entry.GetFeedId()), int64(ticket.Entry.GetIdentity())
+	known := store.Record[recordsv1.Article](tx, `SELECT article FROM entries WHERE feed = $1 AND identity = $2`, feed.GetNumber(), identity)
 	if fetched := document.Outcome.Fetched; fetched.AsTime().After(known.GetFetched().AsTime()) {
-		tx.Exec(`UPDATE entries SET article = $3 WHERE feed = $1 AND identity = $2`, feed, identity,
+		tx.Exec(`UPDATE entries SET article = $3 WHERE feed = $1 AND identity = $2`, feed.GetNumber(), identity,
 			&recordsv1.Article{Text: read.Text, Html: read.ContentHtml, Noindex: read.Noindex, Fetched: fetched})
+		s.search.EntryChanged(tx, feed, identity)
 	}
 	return &pipelinev1.ContentChange{
 		Crawler: foragerv1.Crawler_article, FeedId: ticket.FeedId, WatchedSince: ticket.WatchedSince, Traceparent: ticket.Traceparent,

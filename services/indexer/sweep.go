@@ -34,15 +34,32 @@ func (s *Service) sweepAt(tx *store.Tx, now time.Time) bool {
 	for _, feed := range store.Values[int64](tx, `DELETE FROM feeds WHERE number IN (
 		SELECT number FROM feeds WHERE expires < $1 LIMIT $2) RETURNING number`, now.UnixNano(), sweepBatch) {
 		tx.Exec(`INSERT INTO dropped (feed) VALUES ($1)`, feed)
+		s.search.FeedChanged(tx, feed)
 	}
-	room := sweepBatch - len(store.Values[int64](tx, `DELETE FROM entries WHERE number IN (
-		SELECT number FROM entries WHERE left_at < $1 LIMIT $2) RETURNING number`, now.Add(-s.config.Retention).UnixNano(), sweepBatch))
+	room := sweepBatch - s.expireEntries(tx, now)
 	for _, feed := range store.Values[int64](tx, `SELECT feed FROM dropped LIMIT $1`, sweepBatch) {
 		if room = purge(tx, feed, room); room <= 0 {
 			break
 		}
 	}
 	return room <= 0
+}
+
+// expireEntries removes a batch of the entries whose retention is over, and returns how many.
+func (s *Service) expireEntries(tx *store.Tx, now time.Time) int {
+	type entry struct{ feed, identity int64 }
+	var expired []entry
+	tx.Each(func(row store.Row) error {
+		var e entry
+		err := row.Scan(&e.feed, &e.identity)
+		expired = append(expired, e)
+		return err
+	}, `DELETE FROM entries WHERE number IN (SELECT number FROM entries WHERE left_at < $1 LIMIT $2) RETURNING feed, identity`,
+		now.Add(-s.config.Retention).UnixNano(), sweepBatch)
+	for _, e := range expired {
+		s.search.EntryRemoved(tx, e.feed, e.identity)
+	}
+	return len(expired)
 }
 
 // purge removes up to room of a dropped feed's rows, and returns the room left.

@@ -13,7 +13,7 @@ import (
 
 func (h *harness) unwatch(feed string, moved bool) {
 	h.write(func(tx *store.Tx) {
-		h.must(applyWatches(tx, []*pipelinev1.WatchChanges{{Watches: []*pipelinev1.Watch{
+		h.must(h.applyWatches(tx, []*pipelinev1.WatchChanges{{Watches: []*pipelinev1.Watch{
 			{FeedId: feed, WatchedSince: timestamppb.New(watchedSince), Moved: moved},
 		}}}))
 	})

@@ -82,11 +82,13 @@ type SearchRequest struct {
 	Feed string             `protobuf:"bytes,3,opt,name=feed,proto3" json:"feed,omitempty"`
 	Kind *SearchResult_Kind `protobuf:"varint,4,opt,name=kind,proto3,enum=forager.v1.SearchResult_Kind,oneof" json:"kind,omitempty"`
 	// "pt" also finds "pt-BR".
-	Language      string                 `protobuf:"bytes,5,opt,name=language,proto3" json:"language,omitempty"`
-	Since         *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
-	Until         *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=until,proto3" json:"until,omitempty"`
-	PageSize      uint32                 `protobuf:"varint,8,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string                 `protobuf:"bytes,9,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	Language string `protobuf:"bytes,5,opt,name=language,proto3" json:"language,omitempty"`
+	// From since up to, but not including, until.
+	Since *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	Until *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=until,proto3" json:"until,omitempty"`
+	// 20 unless set, and at most 100.
+	PageSize      uint32 `protobuf:"varint,8,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,9,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -187,8 +189,9 @@ func (x *SearchRequest) GetPageToken() string {
 type SearchResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The best first.
-	Results       []*SearchResult `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
-	NextPageToken string          `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	Results []*SearchResult `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	// Set if there may be more, even when this page is short or empty.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -247,11 +250,12 @@ type SearchResult struct {
 	// Plain text from around the match.
 	Snippet string `protobuf:"bytes,5,opt,name=snippet,proto3" json:"snippet,omitempty"`
 	// The same as HTML: escaped, with each match in a mark element.
-	SnippetHtml   string                 `protobuf:"bytes,6,opt,name=snippet_html,json=snippetHtml,proto3" json:"snippet_html,omitempty"`
-	Feed          *FeedRef               `protobuf:"bytes,7,opt,name=feed,proto3" json:"feed,omitempty"`
-	Language      string                 `protobuf:"bytes,8,opt,name=language,proto3" json:"language,omitempty"`
-	Published     *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=published,proto3" json:"published,omitempty"`
-	Score         float64                `protobuf:"fixed64,10,opt,name=score,proto3" json:"score,omitempty"`
+	SnippetHtml string                 `protobuf:"bytes,6,opt,name=snippet_html,json=snippetHtml,proto3" json:"snippet_html,omitempty"`
+	Feed        *FeedRef               `protobuf:"bytes,7,opt,name=feed,proto3" json:"feed,omitempty"`
+	Language    string                 `protobuf:"bytes,8,opt,name=language,proto3" json:"language,omitempty"`
+	Published   *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=published,proto3" json:"published,omitempty"`
+	// Above 1 if the title has the whole query.
+	Score         float64 `protobuf:"fixed64,10,opt,name=score,proto3" json:"score,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }

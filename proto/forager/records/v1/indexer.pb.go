@@ -47,7 +47,9 @@ type IndexedFeed struct {
 	// When its rows may go; unset while it is watched.
 	Expires *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=expires,proto3" json:"expires,omitempty"`
 	// Set on a page.
-	Page          *IndexedPage `protobuf:"bytes,12,opt,name=page,proto3" json:"page,omitempty"`
+	Page *IndexedPage `protobuf:"bytes,12,opt,name=page,proto3" json:"page,omitempty"`
+	// The apps that may find it by searching, in order.
+	Apps          []string `protobuf:"bytes,13,rep,name=apps,proto3" json:"apps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -162,6 +164,13 @@ func (x *IndexedFeed) GetExpires() *timestamppb.Timestamp {
 func (x *IndexedFeed) GetPage() *IndexedPage {
 	if x != nil {
 		return x.Page
+	}
+	return nil
+}
+
+func (x *IndexedFeed) GetApps() []string {
+	if x != nil {
+		return x.Apps
 	}
 	return nil
 }
@@ -305,11 +314,100 @@ func (x *Article) GetFetched() *timestamppb.Timestamp {
 	return nil
 }
 
+// SearchState is how far the search index has got.
+type SearchState struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What is indexed, and in which form. A change of either starts a rebuild.
+	Scope      string `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	Format     uint32 `protobuf:"varint,2,opt,name=format,proto3" json:"format,omitempty"`
+	Rebuilding bool   `protobuf:"varint,3,opt,name=rebuilding,proto3" json:"rebuilding,omitempty"`
+	// The number of the last feed that the rebuild has queued.
+	RebuiltThrough int64 `protobuf:"varint,4,opt,name=rebuilt_through,json=rebuiltThrough,proto3" json:"rebuilt_through,omitempty"`
+	// The last number given to a document.
+	Documents int64 `protobuf:"varint,5,opt,name=documents,proto3" json:"documents,omitempty"`
+	// Counts the batches written, so that a replica sees when another has gone first.
+	Batches       int64 `protobuf:"varint,6,opt,name=batches,proto3" json:"batches,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SearchState) Reset() {
+	*x = SearchState{}
+	mi := &file_forager_records_v1_indexer_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SearchState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SearchState) ProtoMessage() {}
+
+func (x *SearchState) ProtoReflect() protoreflect.Message {
+	mi := &file_forager_records_v1_indexer_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SearchState.ProtoReflect.Descriptor instead.
+func (*SearchState) Descriptor() ([]byte, []int) {
+	return file_forager_records_v1_indexer_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *SearchState) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *SearchState) GetFormat() uint32 {
+	if x != nil {
+		return x.Format
+	}
+	return 0
+}
+
+func (x *SearchState) GetRebuilding() bool {
+	if x != nil {
+		return x.Rebuilding
+	}
+	return false
+}
+
+func (x *SearchState) GetRebuiltThrough() int64 {
+	if x != nil {
+		return x.RebuiltThrough
+	}
+	return 0
+}
+
+func (x *SearchState) GetDocuments() int64 {
+	if x != nil {
+		return x.Documents
+	}
+	return 0
+}
+
+func (x *SearchState) GetBatches() int64 {
+	if x != nil {
+		return x.Batches
+	}
+	return 0
+}
+
 var File_forager_records_v1_indexer_proto protoreflect.FileDescriptor
 
 const file_forager_records_v1_indexer_proto_rawDesc = "" +
 	"\n" +
-	" forager/records/v1/indexer.proto\x12\x12forager.records.v1\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/page.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc7\x03\n" +
+	" forager/records/v1/indexer.proto\x12\x12forager.records.v1\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/page.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdb\x03\n" +
 	"\vIndexedFeed\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x03R\x06number\x12?\n" +
@@ -323,7 +421,8 @@ const file_forager_records_v1_indexer_proto_rawDesc = "" +
 	"\aentries\x18\n" +
 	" \x01(\x03R\aentries\x124\n" +
 	"\aexpires\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x123\n" +
-	"\x04page\x18\f \x01(\v2\x1f.forager.records.v1.IndexedPageR\x04page\"\x99\x01\n" +
+	"\x04page\x18\f \x01(\v2\x1f.forager.records.v1.IndexedPageR\x04page\x12\x12\n" +
+	"\x04apps\x18\r \x03(\tR\x04apps\"\x99\x01\n" +
 	"\vIndexedPage\x12$\n" +
 	"\x04page\x18\x01 \x01(\v2\x10.forager.v1.PageR\x04page\x12\x12\n" +
 	"\x04tags\x18\x02 \x03(\tR\x04tags\x12\x1a\n" +
@@ -333,7 +432,16 @@ const file_forager_records_v1_indexer_proto_rawDesc = "" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
 	"\x04html\x18\x02 \x01(\tR\x04html\x12\x18\n" +
 	"\anoindex\x18\x03 \x01(\bR\anoindex\x124\n" +
-	"\afetched\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\afetchedB\xd3\x01\n" +
+	"\afetched\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\afetched\"\xbc\x01\n" +
+	"\vSearchState\x12\x14\n" +
+	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x16\n" +
+	"\x06format\x18\x02 \x01(\rR\x06format\x12\x1e\n" +
+	"\n" +
+	"rebuilding\x18\x03 \x01(\bR\n" +
+	"rebuilding\x12'\n" +
+	"\x0frebuilt_through\x18\x04 \x01(\x03R\x0erebuiltThrough\x12\x1c\n" +
+	"\tdocuments\x18\x05 \x01(\x03R\tdocuments\x12\x18\n" +
+	"\abatches\x18\x06 \x01(\x03R\abatchesB\xd3\x01\n" +
 	"\x16com.forager.records.v1B\fIndexerProtoP\x01ZAgithub.com/feedforager/forager/proto/forager/records/v1;recordsv1\xa2\x02\x03FRX\xaa\x02\x12Forager.Records.V1\xca\x02\x12Forager\\Records\\V1\xe2\x02\x1eForager\\Records\\V1\\GPBMetadata\xea\x02\x14Forager::Records::V1b\x06proto3"
 
 var (
@@ -348,24 +456,25 @@ func file_forager_records_v1_indexer_proto_rawDescGZIP() []byte {
 	return file_forager_records_v1_indexer_proto_rawDescData
 }
 
-var file_forager_records_v1_indexer_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_forager_records_v1_indexer_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_forager_records_v1_indexer_proto_goTypes = []any{
 	(*IndexedFeed)(nil),           // 0: forager.records.v1.IndexedFeed
 	(*IndexedPage)(nil),           // 1: forager.records.v1.IndexedPage
 	(*Article)(nil),               // 2: forager.records.v1.Article
-	(*timestamppb.Timestamp)(nil), // 3: google.protobuf.Timestamp
-	(*v1.FeedInfo)(nil),           // 4: forager.v1.FeedInfo
-	(*v1.Page)(nil),               // 5: forager.v1.Page
+	(*SearchState)(nil),           // 3: forager.records.v1.SearchState
+	(*timestamppb.Timestamp)(nil), // 4: google.protobuf.Timestamp
+	(*v1.FeedInfo)(nil),           // 5: forager.v1.FeedInfo
+	(*v1.Page)(nil),               // 6: forager.v1.Page
 }
 var file_forager_records_v1_indexer_proto_depIdxs = []int32{
-	3, // 0: forager.records.v1.IndexedFeed.watched_since:type_name -> google.protobuf.Timestamp
-	3, // 1: forager.records.v1.IndexedFeed.fetched:type_name -> google.protobuf.Timestamp
-	4, // 2: forager.records.v1.IndexedFeed.info:type_name -> forager.v1.FeedInfo
-	3, // 3: forager.records.v1.IndexedFeed.expires:type_name -> google.protobuf.Timestamp
+	4, // 0: forager.records.v1.IndexedFeed.watched_since:type_name -> google.protobuf.Timestamp
+	4, // 1: forager.records.v1.IndexedFeed.fetched:type_name -> google.protobuf.Timestamp
+	5, // 2: forager.records.v1.IndexedFeed.info:type_name -> forager.v1.FeedInfo
+	4, // 3: forager.records.v1.IndexedFeed.expires:type_name -> google.protobuf.Timestamp
 	1, // 4: forager.records.v1.IndexedFeed.page:type_name -> forager.records.v1.IndexedPage
-	5, // 5: forager.records.v1.IndexedPage.page:type_name -> forager.v1.Page
-	3, // 6: forager.records.v1.IndexedPage.changed:type_name -> google.protobuf.Timestamp
-	3, // 7: forager.records.v1.Article.fetched:type_name -> google.protobuf.Timestamp
+	6, // 5: forager.records.v1.IndexedPage.page:type_name -> forager.v1.Page
+	4, // 6: forager.records.v1.IndexedPage.changed:type_name -> google.protobuf.Timestamp
+	4, // 7: forager.records.v1.Article.fetched:type_name -> google.protobuf.Timestamp
 	8, // [8:8] is the sub-list for method output_type
 	8, // [8:8] is the sub-list for method input_type
 	8, // [8:8] is the sub-list for extension type_name
@@ -384,7 +493,7 @@ func file_forager_records_v1_indexer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_forager_records_v1_indexer_proto_rawDesc), len(file_forager_records_v1_indexer_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

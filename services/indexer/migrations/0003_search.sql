@@ -1,0 +1,33 @@
+-- One row.
+CREATE TABLE search_state (record {{.Blob}} NOT NULL);
+
+-- Ranges of a feed's identities that are to be indexed again.
+CREATE TABLE search_queue (
+    position {{.Serial}},
+    feed     BIGINT NOT NULL,
+    first    BIGINT NOT NULL,
+    last     BIGINT NOT NULL
+);
+
+CREATE TABLE search_documents (
+    number   {{.Serial}},
+    feed     BIGINT NOT NULL,
+    identity BIGINT NOT NULL,
+    -- In seconds.
+    dated    BIGINT NOT NULL,
+    -- A hash of each word, in order.
+    title    {{.Blob}} NOT NULL,
+    body     {{.Blob}} NOT NULL,
+    UNIQUE (feed, identity)
+);
+
+-- Each document's tokens, by its number. Positions are not needed, since the hashes check phrases.
+{{if .Postgres}}
+ALTER TABLE search_documents ALTER body SET STORAGE EXTERNAL;
+CREATE TABLE search_tokens (number BIGINT PRIMARY KEY, tokens TSVECTOR NOT NULL);
+ALTER TABLE search_tokens ALTER tokens SET STORAGE EXTERNAL, ALTER tokens SET STATISTICS 0;
+-- Every search reads the whole pending list, so it is kept short.
+CREATE INDEX search_by_token ON search_tokens USING gin (tokens) WITH (gin_pending_list_limit = 1024);
+{{else}}
+CREATE VIRTUAL TABLE search_tokens USING fts5 (tokens, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+{{end}}
