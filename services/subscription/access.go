@@ -33,20 +33,37 @@ type callerKey struct{}
 
 func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(caller) }
 
-// admit passes on the requests of the operator and of apps. With no --token, any
-// program on this machine is the operator. A web page in the operator's browser
-// is not, whether it calls across origins or points its own name at loopback.
-func (s *Service) admit(next http.Handler) http.Handler {
-	origins, refusals := http.NewCrossOriginProtection(), connect.NewErrorWriter()
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var who caller
-		var err error
+func withCaller(ctx context.Context, who caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, who)
+}
+
+// sourceCheck returns a check that refuses a web page in the operator's browser,
+// whether it calls across origins or points its own name at loopback.
+func (s *Service) sourceCheck() func(*http.Request) error {
+	origins := http.NewCrossOriginProtection()
+	if public, err := url.Parse(s.config.PublicURL); err == nil && public.Host != "" {
+		// A proxy may have changed the Host header. A scheme and a host are always a valid origin.
+		_ = origins.AddTrustedOrigin(public.Scheme + "://" + public.Host)
+	}
+	return func(r *http.Request) error {
 		switch {
 		case origins.Check(r) != nil:
-			err = connect.NewError(connect.CodePermissionDenied, errors.New("requests from another origin are not allowed"))
+			return connect.NewError(connect.CodePermissionDenied, errors.New("requests from another origin are not allowed"))
 		case s.config.Token == "" && !isLoopback(r.Host):
-			err = connect.NewError(connect.CodePermissionDenied, errors.New("with no --token, the Host header must be localhost or a loopback address"))
-		default:
+			return connect.NewError(connect.CodePermissionDenied, errors.New("with no --token, the Host header must be localhost or a loopback address"))
+		}
+		return nil
+	}
+}
+
+// admit passes on the requests of the operator and of apps. With no --token, any
+// program on this machine is the operator.
+func (s *Service) admit(next http.Handler) http.Handler {
+	checkSource, refusals := s.sourceCheck(), connect.NewErrorWriter()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var who caller
+		err := checkSource(r)
+		if err == nil {
 			who, err = s.identify(r.Context(), bearer(r))
 		}
 		if err == nil && !s.rates.allow(who.app, time.Now()) {
@@ -54,7 +71,7 @@ func (s *Service) admit(next http.Handler) http.Handler {
 			err = connect.NewError(connect.CodeResourceExhausted, errTooFast(who.app))
 		}
 		if err == nil {
-			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, who)))
+			next.ServeHTTP(w, r.WithContext(withCaller(r.Context(), who)))
 			return
 		}
 		if errors.Is(err, errNoToken) {
