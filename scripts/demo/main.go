@@ -1,5 +1,6 @@
-// Command demo runs Forager against a few made-up sites on loopback and prints
-// their entries as they are published. It leaves nothing behind.
+// Command demo runs Forager against a few made-up sites on loopback, prints
+// their entries as they are published, and gives the console something to show.
+// It leaves nothing behind.
 package main
 
 import (
@@ -14,23 +15,11 @@ import (
 	"syscall"
 	"time"
 
-	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
 
 const shutdownTimeout = 15 * time.Second
-
-var sites = []struct {
-	title  string
-	config sampleweb.FeedConfig
-	every  time.Duration
-}{
-	{"The Harbour Gazette", sampleweb.FeedConfig{Format: sampleweb.RSS}, 5 * time.Second},
-	{"Orchard Notebook", sampleweb.FeedConfig{Format: sampleweb.Atom}, 8 * time.Second},
-	{"Night Sky Almanac", sampleweb.FeedConfig{Format: sampleweb.RSS, Habit: sampleweb.NewBuildDate}, 13 * time.Second},
-	{"Workshop Weekly", sampleweb.FeedConfig{Format: sampleweb.Atom, Habit: sampleweb.SameBytes}, 21 * time.Second},
-}
 
 func main() {
 	duration := flag.Duration("for", 10*time.Minute, "how long to run")
@@ -45,8 +34,7 @@ func main() {
 }
 
 func run(ctx context.Context, out io.Writer, duration time.Duration) error {
-	// The last host has a feed that is left for the visitor to subscribe to.
-	web, err := sampleweb.Start(sampleweb.Config{Hosts: len(sites) + 1, Seed: uint64(time.Now().Unix()), CountOnly: true})
+	web, err := sampleweb.Start(sampleweb.Config{Hosts: hosts, Seed: uint64(time.Now().Unix()), CountOnly: true})
 	if err != nil {
 		return err
 	}
@@ -93,19 +81,13 @@ func follow(ctx context.Context, out io.Writer, web *sampleweb.Web, forager *rig
 		return err
 	}
 	defer app.Close()
-	var feeds []*sampleweb.Feed
-	for i, site := range sites {
-		feed := web.Host(i).AddFeed(site.config)
-		feed.SetTitle(site.title)
-		feeds = append(feeds, feed)
-		background.Go(func() { feed.PublishEvery(watching, site.every) })
-		if err := app.Subscribe(&foragerv1.SubscribeRequest{Url: feed.URL()}); err != nil {
+	requests, spareURL := openSites(watching, web, &background)
+	for _, request := range requests {
+		if err := app.Subscribe(request); err != nil {
 			return err
 		}
 	}
-	spare := web.Host(len(sites)).AddFeed(sampleweb.FeedConfig{})
-	background.Go(func() { spare.PublishEvery(watching, sites[0].every) })
-	printWelcome(out, forager, feeds[0].URL(), spare.URL())
+	printWelcome(out, forager, requests[0].Url, spareURL)
 
 	printed := 0
 	_, err = app.Wait(watching, func(events rig.Events) bool {

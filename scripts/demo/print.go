@@ -15,8 +15,10 @@ import (
 )
 
 const welcome = `
-Forager is at %[1]s, with NATS at %[2]s.
-It was asked over NATS to follow %[3]d sample sites, which publish every few seconds.
+Open the console at %[1]s
+
+Forager was asked over NATS, at %[2]s, to follow %[3]d sample sites that
+publish every few seconds, a page, and two feeds that it cannot read.
 
 In another terminal, try:
 
