@@ -96,11 +96,8 @@ func countBacklogs(tx *store.Tx, names []string, hosts map[string]*foragerv1.Hos
 		host := hosts[name]
 		host.Feeds, host.Backlog, host.Lateness = feeds, backlog, durationpb.New(now.Sub(time.Unix(0, firstDue)).Round(time.Millisecond))
 		return nil
-	}, `SELECT name,
-			(SELECT count(*) FROM targets WHERE site = name AND lane < 4),
-			(SELECT count(*) FROM targets WHERE site = name AND lane IN (0, 1, 2) AND due <= $2),
-			(SELECT coalesce(min(due), $2) FROM targets WHERE site = name AND lane IN (0, 1, 2) AND due <= $2)
-		FROM hosts WHERE name = ANY($1)`, names, now.UnixNano())
+	}, `SELECT site, count(*), count(*) FILTER (WHERE lane < 3 AND due <= $2), coalesce(min(due) FILTER (WHERE lane < 3 AND due <= $2), $2)
+		FROM targets WHERE site = ANY($1) AND lane < 4 GROUP BY site`, names, now.UnixNano())
 }
 
 // countBarred fills in the verdicts. Of a crawler's barred targets, the one due last was barred last.

@@ -41,7 +41,7 @@ func recordProblem(tx *store.Tx, t *target, failure *foragerv1.Failure, now time
 // forgetProblems drops those that no report reaches, and reports whether there may be more.
 func forgetProblems(tx *store.Tx, now time.Time) bool {
 	return len(store.Values[int64](tx, `DELETE FROM problems WHERE (day, crawler, host, place) IN (
-		SELECT day, crawler, host, place FROM problems WHERE day <= $1 LIMIT $2) RETURNING day`,
+		SELECT day, crawler, host, place FROM problems WHERE day <= $1 ORDER BY day LIMIT $2) RETURNING day`,
 		dayOf(now)-accessreport.Weeks*daysPerWeek, sweepBatch)) == sweepBatch
 }
 
