@@ -9,7 +9,7 @@ import (
 
 // In a fix, {token} is the crawler's name in robots.txt and the User-Agent, and {thing} is what it reads.
 var fixes = map[foragerv1.Failure_Cause]string{
-	foragerv1.Failure_unknown:         "Open the URL yourself. If it works, send this report to whoever runs the crawler.",
+	foragerv1.Failure_unknown:         "Nothing: the fault is the crawler's, and its log may say more.",
 	foragerv1.Failure_dns:             "Check that the domain has not expired, and that public DNS has an A or AAAA record for the host.",
 	foragerv1.Failure_connection:      "Check that the web server is running on this port, and that no firewall turns away the crawler's addresses.",
 	foragerv1.Failure_tls:             "Serve a certificate that is in date, names this host and comes with its full chain, over TLS 1.2 or later.",

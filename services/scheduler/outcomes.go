@@ -162,8 +162,12 @@ func (l *ledger) recordPoll(p policy, t *target, outcome *pipelinev1.Outcome, no
 	}
 	t.logFetch(outcome)
 	// A page that names its feed has done what was wanted of it.
-	if outcome.Result == pipelinev1.Outcome_failed && outcome.DiscoveredUrl == "" {
-		l.activity.failures++
+	if outcome.Result != pipelinev1.Outcome_failed || outcome.DiscoveredUrl != "" {
+		return
+	}
+	l.activity.failures++
+	// A failure with no known cause is ours, such as a bug in a parser.
+	if outcome.Failure.GetCause() != foragerv1.Failure_unknown {
 		recordProblem(l.tx, t, outcome.Failure, now)
 	}
 }

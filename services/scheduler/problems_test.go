@@ -50,13 +50,13 @@ func wantLines(t *testing.T, got []string, want ...string) {
 
 func TestOnlyASitesOwnFailuresAreReportedAndEachOnce(t *testing.T) {
 	eachScheduler(t, func(t *testing.T, h harness) {
-		const missing, putOff, page = "http://a.example/missing", "http://b.example/feed", "http://c.example/"
-		h.watch(missing, putOff, page)
-		tickets := h.wantIssued(missing, putOff, page)
+		const missing, putOff, page, ours = "http://a.example/missing", "http://b.example/feed", "http://c.example/", "http://d.example/"
+		h.watch(missing, putOff, page, ours)
+		tickets := h.wantIssued(missing, putOff, page, ours)
 		failed, discovery := failedOutcome(tickets[0], foragerv1.Failure_not_found), failedOutcome(tickets[2], foragerv1.Failure_not_a_feed)
 		discovery.DiscoveredUrl = page + "feed"
 		h.report(failed, failed, discovery, &pipelinev1.Outcome{Ticket: tickets[1], Result: pipelinev1.Outcome_postponed})
-		h.report(failed)
+		h.report(failed, failedOutcome(tickets[3], foragerv1.Failure_unknown))
 		wantLines(t, h.problems(&reportRequest{}, time.Now()), "a.example 0 "+missing+" 06 x1")
 	})
 }

@@ -3,17 +3,28 @@ package subscription
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/feedforager/forager/pkg/bus"
+	"github.com/feedforager/forager/pkg/feedurl"
+	"github.com/feedforager/forager/pkg/ids"
+	"github.com/feedforager/forager/pkg/store"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
+	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/services/subscription/explain"
 )
 
-// explainPatience is how long a service may take to answer before it is said to be down.
-const explainPatience = 3 * time.Second
+const (
+	// explainPatience is how long a service may take to answer before it is said to be down.
+	explainPatience = 3 * time.Second
+	// aliasesSought bounds the addresses that are looked at in each step back along the moves.
+	aliasesSought = 1000
+	maxAliases    = 100
+)
 
 // ExplainFeed answers with what it can learn, since a service that is down is often the explanation.
 func (a api) ExplainFeed(ctx context.Context, request *foragerv1.ExplainFeedRequest) (*foragerv1.ExplainFeedResponse, error) {
@@ -22,10 +33,16 @@ func (a api) ExplainFeed(ctx context.Context, request *foragerv1.ExplainFeedRequ
 		return nil, err
 	}
 	response := &foragerv1.ExplainFeedResponse{}
+	if response.Aliases, err = store.Get(ctx, a.db, func(tx *store.Tx) []string { return aliases(tx, f, request.App) }); err != nil {
+		return nil, err
+	}
 	if f.Push != nil {
 		response.Push = &foragerv1.Push{Hub: f.Push.Hub, Expires: f.Push.Expires}
 	}
 	facts := explain.Facts{ExplainFeedResponse: response, Agent: a.config.Bot.Agent}
+	if asked, err := feedurl.Parse(request.Feed); err == nil && !ids.IsFeed(request.Feed) && asked.String() != f.Url {
+		facts.MovedFrom = asked.String()
+	}
 	asking, cancel := context.WithTimeout(ctx, explainPatience)
 	defer cancel()
 	var calls sync.WaitGroup
@@ -47,6 +64,28 @@ func (a api) ExplainFeed(ctx context.Context, request *foragerv1.ExplainFeedRequ
 	}
 	response.Explanation = facts.Sentences(time.Now())
 	return response, nil
+}
+
+// aliases returns the URLs that lead to a feed. An app is told only of those that it subscribed by.
+func aliases(tx *store.Tx, f *feed, app string) (urls []string) {
+	leadTo := []string{f.Id}
+	for hops := 0; hops < maxAliasHops && len(leadTo) > 0; hops++ {
+		moved := store.Records[recordsv1.WatchedFeed](tx, `SELECT record FROM feeds WHERE moved_to = ANY($1) LIMIT $2`, leadTo, aliasesSought)
+		leadTo = nil
+		urlOf := map[string]string{}
+		for _, old := range moved {
+			leadTo, urlOf[ids.URL(old.Url)] = append(leadTo, old.Id), old.Url
+		}
+		shown := slices.Collect(maps.Keys(urlOf))
+		if app != "" && len(shown) > 0 {
+			shown = store.Values[string](tx, `SELECT DISTINCT url_id FROM subscriptions WHERE url_id = ANY($1) AND app = $2 AND feed_id = $3`, shown, app, f.Id)
+		}
+		for _, id := range shown {
+			urls = append(urls, urlOf[id])
+		}
+	}
+	urls = slices.Compact(slices.Sorted(slices.Values(urls)))
+	return urls[:min(len(urls), maxAliases)]
 }
 
 // hideOtherApps removes what tells of the host's other feeds, and the traces, which another app may have begun.

@@ -84,7 +84,10 @@ func (a api) followedProblems(ctx context.Context, app string, problems []*forag
 	}
 	err := a.view(ctx, func(l *ledger) error {
 		l.load(ids...)
-		problems = slices.DeleteFunc(problems, func(problem *foragerv1.AccessProblem) bool { return l.feed(problem.FeedId).follower(app) == nil })
+		problems = slices.DeleteFunc(problems, func(problem *foragerv1.AccessProblem) bool {
+			follower := l.feed(problem.FeedId).follower(app)
+			return follower == nil || problem.Crawler == foragerv1.Crawler_article && follower.FullText == 0
+		})
 		return nil
 	})
 	return problems, err

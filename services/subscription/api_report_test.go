@@ -26,10 +26,12 @@ func (h *harness) manyProblems() (followed []string) {
 	for i := range problems {
 		problems[i] = &foragerv1.AccessProblem{Host: "example.com", Url: fmt.Sprintf("https://example.com/%04d", i), FeedId: fmt.Sprint(i)}
 	}
-	for _, i := range []int{0, 500, 501, 502, 503, 6999} {
+	for _, i := range []int{0, 500, 501, 502, 503, 6998} {
 		problems[i].FeedId, followed = h.subscribe("a", "", problems[i].Url), append(followed, problems[i].Url)
 	}
 	problems[1].FeedId = h.subscribe("b", "", problems[1].Url)
+	// The app has not asked for the full text of this feed.
+	problems[6999] = &foragerv1.AccessProblem{Host: "example.com", Crawler: foragerv1.Crawler_article, FeedId: problems[0].FeedId}
 	h.t.Cleanup(bus.GetAccessReport.Serve(h.t.Context(), h.bus, func(_ context.Context, request *foragerv1.GetAccessReportRequest) (*foragerv1.GetAccessReportResponse, error) {
 		after, err := paging.Position(request.PageToken, accessreport.Position{})
 		start, found := slices.BinarySearchFunc(problems, after, func(problem *foragerv1.AccessProblem, after accessreport.Position) int {

@@ -431,7 +431,7 @@ type ExplainFeedResponse struct {
 	// Why the feed has or has not updated, in a few sentences.
 	Explanation []string `protobuf:"bytes,2,rep,name=explanation,proto3" json:"explanation,omitempty"`
 	History     *History `protobuf:"bytes,3,opt,name=history,proto3" json:"history,omitempty"`
-	// The addresses that have moved here or name this feed.
+	// The addresses that have moved here or name this feed, at most 100. An app sees those that it subscribed by.
 	Aliases []string `protobuf:"bytes,4,rep,name=aliases,proto3" json:"aliases,omitempty"`
 	// Set while a hub is asked to push the feed.
 	Push *Push `protobuf:"bytes,5,opt,name=push,proto3" json:"push,omitempty"`

@@ -1,0 +1,76 @@
+package pipeline
+
+import (
+	"encoding/csv"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
+	"github.com/feedforager/forager/scripts/sampleweb"
+)
+
+func TestAccessReportNamesEachCrawlersOwnProblems(t *testing.T) {
+	t.Parallel()
+	server, host := serve(t), newWeb(t, 1).Host(0)
+	a, other := newApp(t, server), newApp(t, server)
+	host.Handle("/robots.txt", sampleweb.Static("text/plain", []byte("User-agent: *\nDisallow: /story\n")))
+	story := host.Handle("/story", sampleweb.Static("text/html", []byte("<title>A story</title><p>"+strings.Repeat("The tide came in at noon. ", 40))))
+	missing, feed := host.Handle("/missing", http.NotFoundHandler()), newPage(host, "/feed")
+	feed.show(`<item><title>a</title><link>` + story + `</link></item>`)
+
+	a.ask(&foragerv1.SubscribeRequest{Url: story, Kind: foragerv1.SubscribeRequest_page})
+	a.ask(&foragerv1.SubscribeRequest{Url: feed.url, FullText: true, Backfill: new(uint32(1))})
+	a.awaitCount("entry.fulltext", 1)
+	other.follow(missing)
+	other.poll(missing)
+
+	rows := func(text string) (lines []string) {
+		records, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+		must(t, err)
+		for _, cells := range records[1:] {
+			lines = append(lines, fmt.Sprint(cells[1:3], cells[4], " ", cells[7]))
+		}
+		return lines
+	}
+	notFound, barred := "[feed "+missing+"]not_found 2", "[article "+story+"]robots 1"
+	_, download := send(t, http.MethodGet, server.URL+"/report.csv?host="+addressOf(host), "", nil)
+	expect(t, rows(download), notFound, barred)
+	equal(t, "the CLI's CSV", server.CLITest(t, "report", story, "--csv"), download)
+	expect(t, rows(a.cli("report", "--csv")), barred)
+	expect(t, rows(other.cli("report", "--csv")), notFound)
+	contains(t, server.CLITest(t, "report", "--crawler", "article"), "line 2", "Disallow: /story", "User-agent: Forager-Article", "1 problem from")
+	contains(t, server.CLITest(t, "report", "--crawler", "content"), "No problems")
+	contains(t, server.CLITest(t, "report", "--weeks-ago", "1"), "No problems")
+	contains(t, other.cli("report", "--json"), `"cause":"not_found"`, `"attempts":2`)
+	contains(t, other.cli("explain", missing), "The last 2 polls failed", "HTTP 404", "never been read", "backing off")
+	contains(t, a.cli("explain", story), "The page is working", "each week")
+	t.Log("\n", server.CLITest(t, "report"), server.CLITest(t, "explain", missing), server.CLITest(t, "explain", story), server.CLITest(t, "hosts", "--json"), server.CLITest(t, "report", "--help"))
+}
+
+func TestHistoryAndActivityAgreeWithTheSite(t *testing.T) {
+	t.Parallel()
+	a, feed := newApp(t, serve(t)), newPage(newWeb(t, 1).Host(0), "/feed")
+	feed.show(items("ba"))
+	a.follow(feed.url)
+	a.poll(feed.url)
+	contains(t, a.cli("explain", feed.url), "The feed is working", "published nothing since its entry of", "The next poll is in")
+	feed.show(items("dcba"))
+	a.poll(feed.url)
+
+	explained, err := a.api.ExplainFeed(a.ctx, &foragerv1.ExplainFeedRequest{Feed: feed.url})
+	must(t, err)
+	var fetches []string
+	for _, fetch := range explained.History.Fetches {
+		fetches = append(fetches, fmt.Sprint(fetch.Result, " ", fetch.Status, " ", fetch.NewEntries))
+	}
+	expect(t, fetches, "changed 200 2", "unchanged 304 0", "changed 200 0")
+	equal(t, "the latest entry", explained.LatestEntry.AsTime(), dateOf("d").UTC())
+
+	activity, err := a.api.GetActivity(a.ctx, &foragerv1.GetActivityRequest{})
+	must(t, err)
+	total, first, second := activity.Total, float64(len(rss(items("ba")))), float64(len(rss(items("dcba"))))
+	expect(t, []float64{total.Polls, total.Entries, total.Bytes, total.ByNotModified.Bytes}, 3, 2, first+second, first)
+	t.Log("\n", a.server.CLITest(t, "explain", feed.url))
+}
