@@ -76,7 +76,7 @@ func seed(tx *store.Tx) error {
 	}
 	l.write()
 	tx.Exec(`UPDATE targets SET barred = 0`)
-	for ago := 1; ago < daysPerWeek; ago++ {
+	for ago := 1; ago <= daysPerWeek; ago++ {
 		tx.Exec(`INSERT INTO problems SELECT day - $2, crawler, host, place, attempts, first_at, last_at, record FROM problems WHERE day = $1`, dayOf(now), ago)
 	}
 	for ago := time.Duration(0); ago < activityRetention; ago += time.Minute {

@@ -144,7 +144,8 @@ func (t *target) history(now time.Time) *foragerv1.History {
 		Failures: t.Failures, FailingSince: t.FailingSince, Setbacks: t.Setbacks,
 		HubMissed: t.Push.GetMissed(), FreshFor: t.FreshFor, Ttl: t.Hints.GetTtl(),
 	}
-	if t.LastArrival > 0 {
+	// One from an earlier spell of being watched may not be the latest.
+	if t.LastArrival > 0 && int64(t.LastArrival) >= t.WatchedSince.GetSeconds() {
 		history.LastArrival = &timestamppb.Timestamp{Seconds: int64(t.LastArrival)}
 	}
 	if t.MoveVotes > 0 {

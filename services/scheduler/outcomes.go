@@ -13,6 +13,7 @@ import (
 	"github.com/feedforager/forager/pkg/telemetry"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
+	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
 var outcomeBatching = bus.Batching{Messages: 64, Bytes: 4 << 20}

@@ -41,7 +41,7 @@ func recordProblem(tx *store.Tx, t *target, failure *foragerv1.Failure, now time
 // forgetProblems drops those that no report reaches, and reports whether there may be more.
 func forgetProblems(tx *store.Tx, now time.Time) bool {
 	return len(store.Values[int64](tx, `DELETE FROM problems WHERE (day, crawler, host, place) IN (
-		SELECT day, crawler, host, place FROM problems WHERE day <= $1 ORDER BY day LIMIT $2) RETURNING day`,
+		SELECT day, crawler, host, place FROM problems WHERE day < $1 ORDER BY day LIMIT $2) RETURNING day`,
 		dayOf(now)-accessreport.Weeks*daysPerWeek, sweepBatch)) == sweepBatch
 }
 
@@ -92,12 +92,14 @@ func newReportPage(request *foragerv1.GetAccessReportRequest) (page *reportPage,
 }
 
 func (r *reportPage) read(tx *store.Tx, now time.Time) *foragerv1.GetAccessReportResponse {
-	end := dayOf(now) + 1 - r.weeksAgo*daysPerWeek
-	response := &foragerv1.GetAccessReportResponse{From: timestamppb.New(startOfDay(end - daysPerWeek)), Until: timestamppb.New(startOfDay(end))}
+	end := dayOf(now) - r.weeksAgo*daysPerWeek
+	start := end - daysPerWeek
+	response := &foragerv1.GetAccessReportResponse{From: timestamppb.New(startOfDay(start)), Until: timestamppb.New(startOfDay(end))}
 	if r.weeksAgo == 0 {
-		response.Until = timestamppb.New(now)
+		// Today comes on top of seven whole days, so that a URL which is tried weekly never drops out.
+		end, response.Until = end+1, timestamppb.New(now)
 	}
-	for day := end - daysPerWeek; day < end; day++ {
+	for day := start; day < end; day++ {
 		for _, crawler := range r.crawlers {
 			r.addDay(tx, day, crawler)
 		}

@@ -75,7 +75,7 @@ func TestReportMatchesAPlainTallyWhateverItsFiltersAndPageSize(t *testing.T) {
 		h.write(func(tx *store.Tx) {
 			for ago := 3*daysPerWeek - 1; ago >= 0; ago-- {
 				for i := range 25 {
-					k := key{week: ago / daysPerWeek, host: hosts[random.IntN(3)], crawler: crawlers[random.IntN(3)], cause: foragerv1.Failure_Cause(9 + random.IntN(2))}
+					k := key{week: max(ago-1, 0) / daysPerWeek, host: hosts[random.IntN(3)], crawler: crawlers[random.IntN(3)], cause: foragerv1.Failure_Cause(9 + random.IntN(2))}
 					k.url = "https://" + k.host + ":8443/" + strings.Repeat("x", random.IntN(5))
 					attempts[k], reasons[k] = attempts[k]+1, fmt.Sprint(ago, "/", i)
 					recordProblem(tx, &target{Target: &recordsv1.Target{Id: "id", Url: k.url, Crawler: k.crawler}},
@@ -125,7 +125,7 @@ func TestThirteenWeeksOfProblemsAreKept(t *testing.T) {
 	eachScheduler(t, func(t *testing.T, h harness) {
 		now := time.Now()
 		h.write(func(tx *store.Tx) {
-			for _, ago := range []time.Duration{90, 91} {
+			for _, ago := range []time.Duration{91, 92} {
 				recordProblem(tx, activeTarget(), &foragerv1.Failure{}, now.Add(-ago*day))
 			}
 		})

@@ -25,7 +25,7 @@ import (
 )
 
 // reportRounds is how many of the scheduler's pages one call sifts for an app.
-const reportRounds = 3
+const reportRounds = 2
 
 func (a api) GetActivity(ctx context.Context, request *foragerv1.GetActivityRequest) (*foragerv1.GetActivityResponse, error) {
 	return bus.GetActivity.Call(ctx, a.bus, request)

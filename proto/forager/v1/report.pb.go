@@ -29,7 +29,7 @@ type GetAccessReportRequest struct {
 	// A host name, or any URL at the host; empty for every site. Subdomains are other sites.
 	Host    string        `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
 	Crawler *Crawler_Name `protobuf:"varint,2,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name,oneof" json:"crawler,omitempty"`
-	// 0 for today and the six days before, in UTC; 1 for the seven before those; at most 12.
+	// 0 for today and the seven days before, in UTC; 1 for the seven before those; at most 12.
 	WeeksAgo      uint32 `protobuf:"varint,3,opt,name=weeks_ago,json=weeksAgo,proto3" json:"weeks_ago,omitempty"`
 	App           string `protobuf:"bytes,4,opt,name=app,proto3" json:"app,omitempty"`
 	PageSize      uint32 `protobuf:"varint,5,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -21,7 +22,7 @@ func TestAccessReportNamesEachCrawlersOwnProblems(t *testing.T) {
 	feed.show(`<item><title>a</title><link>` + story + `</link></item>`)
 
 	a.ask(&foragerv1.SubscribeRequest{Url: story, Kind: foragerv1.SubscribeRequest_page})
-	a.ask(&foragerv1.SubscribeRequest{Url: feed.url, FullText: true, Backfill: new(uint32(1))})
+	a.ask(&foragerv1.SubscribeRequest{Url: feed.url, FullText: true, Backfill: 1})
 	a.awaitCount("entry.fulltext", 1)
 	other.follow(missing)
 	other.poll(missing)
@@ -46,17 +47,22 @@ func TestAccessReportNamesEachCrawlersOwnProblems(t *testing.T) {
 	contains(t, other.cli("report", "--json"), `"cause":"not_found"`, `"attempts":2`)
 	contains(t, other.cli("explain", missing), "The last 2 polls failed", "HTTP 404", "never been read", "backing off")
 	contains(t, a.cli("explain", story), "The page is working", "each week")
-	t.Log("\n", server.CLITest(t, "report"), server.CLITest(t, "explain", missing), server.CLITest(t, "explain", story), server.CLITest(t, "hosts", "--json"), server.CLITest(t, "report", "--help"))
 }
 
 func TestHistoryAndActivityAgreeWithTheSite(t *testing.T) {
 	t.Parallel()
 	a, feed := newApp(t, serve(t)), newPage(newWeb(t, 1).Host(0), "/feed")
-	feed.show(items("ba"))
+	show := func(letters string) {
+		feed.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Etag", `"`+letters+`"`)
+			http.ServeContent(w, r, "feed.xml", time.Time{}, strings.NewReader(rss(items(letters))))
+		}))
+	}
+	show("ba")
 	a.follow(feed.url)
 	a.poll(feed.url)
 	contains(t, a.cli("explain", feed.url), "The feed is working", "published nothing since its entry of", "The next poll is in")
-	feed.show(items("dcba"))
+	show("dcba")
 	a.poll(feed.url)
 
 	explained, err := a.api.ExplainFeed(a.ctx, &foragerv1.ExplainFeedRequest{Feed: feed.url})
@@ -72,5 +78,4 @@ func TestHistoryAndActivityAgreeWithTheSite(t *testing.T) {
 	must(t, err)
 	total, first, second := activity.Total, float64(len(rss(items("ba")))), float64(len(rss(items("dcba"))))
 	expect(t, []float64{total.Polls, total.Entries, total.Bytes, total.ByNotModified.Bytes}, 3, 2, first+second, first)
-	t.Log("\n", a.server.CLITest(t, "explain", feed.url))
 }
