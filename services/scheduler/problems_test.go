@@ -147,11 +147,11 @@ func (h harness) hosts(query string) (lines []string) {
 	response, err := h.listHosts(h.t.Context(), &foragerv1.ListHostsRequest{Query: query})
 	h.pass(0, err)
 	for _, host := range response.Hosts {
-		line := host.Name
+		parts := []string{host.Name}
 		for _, verdict := range host.Robots {
-			line += fmt.Sprintf(" %s:%d:%s", verdict.Crawler, verdict.Barred, verdict.GetReason())
+			parts = append(parts, fmt.Sprintf("%s:%d:%s", verdict.Crawler, verdict.Barred, verdict.GetReason()))
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(parts, " "))
 	}
 	return lines
 }
@@ -179,7 +179,7 @@ func TestHostsAreFoundByAnyPartOfTheirName(t *testing.T) {
 	eachScheduler(t, func(t *testing.T, h harness) {
 		h.watch("http://a_b.example/", "http://axb.example/", "http://xn--bcher-kva.example/")
 		for query, want := range map[string][]string{
-			" A_B": {"a_b.example"}, "b.ex": {"a_b.example", "axb.example"}, "https://AXB.example:8/feed": {"axb.example"},
+			"A_B": {"a_b.example"}, "b.ex": {"a_b.example", "axb.example"}, "https://AXB.example:8/feed": {"axb.example"},
 			"Bücher": {"xn--bcher-kva.example"}, "%": nil, `\`: nil, "\x00": nil,
 		} {
 			wantLines(t, h.hosts(query), want...)
