@@ -56,13 +56,13 @@ func declaredCharset(src Source, note func(string)) encoding.Encoding {
 			return s.encoding
 		}
 	}
-	if m := charsetParam.FindStringSubmatch(src.ContentType); m != nil {
-		if enc := lookupCharset(m[1], note); enc != nil {
+	if label := HeaderCharset(src.ContentType); label != "" {
+		if enc := lookupCharset(label, note); enc != nil {
 			return enc
 		}
 	}
 	// A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-	if label := xmlCharset(src.Body); label != "" && !strings.HasPrefix(strings.ToLower(label), "utf-16") {
+	if label := XMLCharset(src.Body); label != "" && !strings.HasPrefix(strings.ToLower(label), "utf-16") {
 		if enc := lookupCharset(label, note); enc != nil {
 			return enc
 		}
@@ -70,7 +70,16 @@ func declaredCharset(src Source, note func(string)) encoding.Encoding {
 	return unicode.UTF8
 }
 
-func xmlCharset(body []byte) string {
+// HeaderCharset returns the charset that a Content-Type names, or "".
+func HeaderCharset(contentType string) string {
+	if m := charsetParam.FindStringSubmatch(contentType); m != nil {
+		return m[1]
+	}
+	return ""
+}
+
+// XMLCharset returns the charset that a body's XML declaration names, or "".
+func XMLCharset(body []byte) string {
 	body = body[:min(len(body), maxDeclarationOffset)]
 	at := bytes.Index(body, []byte("<?xml"))
 	if at < 0 {

@@ -2,10 +2,12 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -15,6 +17,8 @@ import (
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/feedforager/forager/pkg/feed"
 )
 
 // MayBeHTML reports whether a response of this Content-Type is worth reading.
@@ -55,9 +59,11 @@ func decode(src Source) ([]byte, error) {
 	return markup, nil
 }
 
-// isBinary forgives markup a stray control character, which is all that the sniffer goes by.
+// isBinary asks for a NUL too, since the sniffer takes one stray control character, or "BM", for proof.
 func isBinary(sniffed string, body []byte) bool {
-	return !strings.HasPrefix(sniffed, "text/") && !bytes.HasPrefix(bytes.TrimLeft(body, "\x00 \t\r\n"), []byte("<"))
+	start := body[:min(len(body), 1<<10)]
+	return sniffed == "application/pdf" ||
+		!strings.HasPrefix(sniffed, "text/") && bytes.Contains(start, []byte{0}) && !bytes.HasPrefix(bytes.TrimLeft(start, "\x00 \t\r\n"), []byte("<"))
 }
 
 // isHTML judges by the first tag. If the server declared HTML, as a browser
@@ -84,16 +90,16 @@ func isHTML(markup []byte, declared bool) bool {
 const (
 	// maxSniffBytes is how much of a page is searched for signs of its encoding.
 	maxSniffBytes = 256 << 10
-	// minConfidence, of 100, is what a guess needs to displace Windows-1252.
-	minConfidence = 30
+	// minLead is the confidence, of 100, by which a guess must beat Windows-1252.
+	minLead = 20
 )
 
 var charsetMeta = regexp.MustCompile(`(?i)<meta[^<>]{1,200}charset\s*=`)
 
 // bodyEncoding follows browsers, which look further than the standard's first
-// kilobyte: at a later meta element, and then at the bytes themselves.
+// kilobyte: at a later meta element, at an XML declaration, and then at the bytes themselves.
 func bodyEncoding(src Source) encoding.Encoding {
-	enc, _, _ := charset.DetermineEncoding(src.Body, src.ContentType)
+	enc, _, _ := charset.DetermineEncoding(src.Body, "text/html; charset="+feed.HeaderCharset(src.ContentType))
 	if enc != charmap.Windows1252 { // A declared Windows-1252 comes wrapped.
 		return enc
 	}
@@ -105,12 +111,33 @@ func bodyEncoding(src Source) encoding.Encoding {
 		enc, _, _ = charset.DetermineEncoding(start[at[0]:], "")
 		return enc
 	}
-	guess, err := chardet.NewHtmlDetector().DetectBest(start)
-	if err != nil || guess.Confidence < minConfidence {
-		return enc
+	if declared, _ := charset.Lookup(feed.XMLCharset(start)); declared != nil {
+		return declared
 	}
-	if guessed, _ := charset.Lookup(strings.Replace(guess.Charset, "GB-", "GB", 1)); guessed != nil {
+	if guessed, _ := charset.Lookup(guessCharset(start)); guessed != nil {
 		return guessed
 	}
 	return enc
+}
+
+// guessCharset returns "" unless a charset fits clearly better than the default.
+func guessCharset(body []byte) string {
+	guesses, err := chardet.NewHtmlDetector().DetectAll(body)
+	if err != nil {
+		return ""
+	}
+	// DetectBest would settle a tie by a race between goroutines.
+	best := slices.MinFunc(guesses, func(a, b chardet.Result) int {
+		return cmp.Or(b.Confidence-a.Confidence, strings.Compare(a.Charset, b.Charset))
+	})
+	lead := best.Confidence
+	for _, guess := range guesses {
+		if guess.Charset == "ISO-8859-1" || guess.Charset == "windows-1252" {
+			lead -= guess.Confidence
+		}
+	}
+	if lead < minLead {
+		return ""
+	}
+	return strings.Replace(best.Charset, "GB-", "GB", 1)
 }

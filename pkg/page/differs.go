@@ -39,7 +39,7 @@ var restless = regexp.MustCompile(`(?im)` + strings.Join([]string{
 	`(https?://[^\s?]+)\?\S+`,
 	`(?:\d{4}-\d\d-\d\d[ t]|\b)\d?\d:\d\d:\d\d(?:\.\d+)?(?: ?[ap]m\b)?`,
 	`(?:^|\b(?:time(?: is)?(?: now)?|now|as of|today(?: at)?|yesterday(?: at)?):? )\d?\d:\d\d(?: ?[ap]m)?(?: utc| gmt)?\.?$`,
-	`\b(?:\d+|an?|one|a few) ?(?:s|m|h|d|(?:sec|second|min|minute|hr|hour|day|week)s?) ago\b|\bjust now\b`,
+	`\b(?:\d+|an?|one|a few) ?(?:s|m|h|d|(?:sec|second|min|minute|hr|hour|day|week)s?) ago\b|\bjust now\b|\b(?:generated|rendered|loaded) in [\d.]+`,
 	`\b(?:vor|il y a|hace|há) \d+ (?:se[ckg]|min|stund|heure|hora|tag|jour|d[ií]a)\pL*|\d+ (?:minut|or|giorn)\pL fa\b|\d+ \pL+ (?:geleden|назад)`,
 	`\d+ ?(?:秒|分钟|分鐘|分|小时|小時|時間|天|日)前|\d+ ?(?:초|분|시간|일) 전|(?:阅读|浏览|评论|閲覧)(?:数|量|次数)?[:： (（]*\d+`,
 	`\d[\d,.]*k? (?:(?:users|people|members|guests|visitors) (?:are )?(?:online|viewing|watching)|followers|subscribers)\b`,

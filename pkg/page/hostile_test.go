@@ -36,6 +36,7 @@ func hostilePages(scale int) map[string]string {
 		"deep tables":         repeat("<table><tr><td>tide", 1000),
 		"deep quotations":     repeat("<blockquote><div>", 2000) + sentence,
 		"deep headings":       repeat("<h1><span>"+sentence, 900),
+		"long heading":        "<h1>" + repeat(sentence, 1000),
 		"deep and wide":       deep + repeat("<div><p>tide, quay</p></div>", 100),
 		"siblings":            repeat("<p>tide", 2000),
 		"sibling paragraphs":  repeat("<p>"+sentence, 250),
@@ -81,9 +82,11 @@ func BenchmarkHostile(b *testing.B) {
 	for _, name := range slices.Sorted(maps.Keys(pages)) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
+			start := cpuTime(b)
 			for b.Loop() {
 				read(b, source(pages[name]))
 			}
+			b.ReportMetric((cpuTime(b)-start).Seconds()/float64(b.N), "cpu-s/op")
 		})
 	}
 }

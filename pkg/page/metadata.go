@@ -35,8 +35,10 @@ type metadata struct {
 	titleText string
 	// headings are the h1 elements, but for the masthead, which links to the home page.
 	headings []string
-	masthead string
-	tags     []string
+	// subheadings are the letters of the first h2 elements.
+	subheadings []string
+	masthead    string
+	tags        []string
 }
 
 func readMetadata(doc tree.Document, address string) *metadata {
@@ -67,6 +69,10 @@ func (m *metadata) note(n *html.Node) {
 		m.titleText = cmp.Or(m.titleText, line(tree.Text(n), maxTitleBytes))
 	case atom.H1:
 		m.noteHeading(n)
+	case atom.H2:
+		if len(m.subheadings) < maxHeadings {
+			m.subheadings = append(m.subheadings, letters(line(tree.Text(n), maxTitleBytes)))
+		}
 	case atom.Script:
 		if app := strings.TrimSpace(tree.Attr(n, "data-forager")); len(m.tags) < maxTags && appName.MatchString(app) && !slices.Contains(m.tags, app) {
 			m.tags = append(m.tags, app)

@@ -35,6 +35,9 @@ func (m *metadata) title() string {
 			case cut.mark == ":" || name == "" || isSite(heading):
 			case name == letters(cut.before) && len(cut.before) >= len(cut.after)/2:
 				return cut.before
+			case name == letters(cut.after) && slices.Contains(m.subheadings, letters(cut.before)):
+				// The site has the first rank of heading, and the page the second.
+				return cut.before
 			case name == letters(cut.after) && len(cut.after) > len(cut.before):
 				return cut.after
 			}

@@ -69,10 +69,14 @@ func chooseArticle(doc tree.Document) *html.Node {
 }
 
 func affordable(body *html.Node) bool {
-	const nodeCost = 40
+	// Readability compares the words of every heading with the title, which is slow.
+	const nodeCost, headingDepth = 40, 200
 	nodes, work := 0, 0
 	var visit func(n *html.Node, depth int)
 	visit = func(n *html.Node, depth int) {
+		if tree.IsHeading(n) {
+			depth += headingDepth
+		}
 		nodes, work = nodes+1, work+depth*(nodeCost+len(n.Data))
 		for child := range n.ChildNodes() {
 			visit(child, depth+1)

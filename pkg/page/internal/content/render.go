@@ -58,7 +58,7 @@ func (w *textWriter) children(n *html.Node, verbatim bool) {
 		case child.Type == html.TextNode:
 			w.text(sanitise.Chars(child.Data), verbatim)
 		case child.DataAtom == atom.Br:
-			w.gap = min(max(w.gap+1, lineGap), paragraphGap)
+			w.breakLine()
 		case child.DataAtom != atom.Figcaption && child.DataAtom != atom.Rt && child.DataAtom != atom.Rp:
 			gap := gapAround(child)
 			w.gap = max(w.gap, gap)
@@ -81,11 +81,15 @@ func gapAround(n *html.Node) int {
 	return noGap
 }
 
+func (w *textWriter) breakLine() { w.gap = min(max(w.gap+1, lineGap), paragraphGap) }
+
 func (w *textWriter) text(text string, verbatim bool) {
 	for _, r := range text {
 		switch {
 		case r == '\r' || r == '\u00ad' || r == '\u200b':
-		case unicode.IsSpace(r) && (!verbatim || r == '\n' && w.gap == paragraphGap):
+		case verbatim && r == '\n':
+			w.breakLine()
+		case !verbatim && unicode.IsSpace(r):
 			w.gap = max(w.gap, wordGap)
 		default:
 			if w.gap != noGap && w.out.Len() > 0 {

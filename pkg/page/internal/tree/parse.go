@@ -1,7 +1,7 @@
 // Package tree builds a document tree in time and memory proportional to the
 // markup. html.Parse cannot promise that: it copies every open formatting element
-// into every later paragraph, joins stray text in quadratic time, and refuses
-// deep nesting. The price is that misnested tags are mended more simply.
+// into every later paragraph, so that 74 kB can take 600 MB, and it refuses deep
+// nesting. The price is that misnested tags are mended more simply.
 package tree
 
 import (
