@@ -50,6 +50,8 @@ func openPostgres(ctx context.Context, url string, schema Schema) (*postgres, er
 	settings["search_path"] = name
 	settings["application_name"] = name
 	settings["idle_in_transaction_session_timeout"] = frozenWriterLimit
+	// With poor estimates, PostgreSQL would spend longer compiling a short query than running it.
+	settings["jit"] = "off"
 	hash := fnv.New64a()
 	hash.Write([]byte(name))
 	p := &postgres{writeLock: int64(hash.Sum64()), turn: make(chan struct{}, 1)}

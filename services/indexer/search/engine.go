@@ -84,7 +84,7 @@ func (gin) remove(tx *store.Tx, numbers []int64) {
 
 func (gin) newest(tx *store.Tx, c condition, under int64, limit int) (numbers []int64) {
 	// Any plan but the token index reads every row, and the planner cannot tell how tags and words go together.
-	tx.Exec(`SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true)`)
+	tx.Exec(`SELECT set_config('enable_seqscan', 'off', true), set_config('max_parallel_workers_per_gather', '0', true)`)
 	from := under
 	for blocks := int64(1); under > 1 && len(numbers) < limit; {
 		narrowed, lowest := c, max((under-1)/blockSize-blocks+1, 0)
