@@ -96,7 +96,7 @@ func names[Person interface{ GetName() string }](people []Person) (all []string)
 func (d *document) body() string {
 	var fields []string
 	for _, markup := range d.markup {
-		fields = append(fields, sanitise.Text(sanitise.Clip(markup, maxFieldBytes)))
+		fields = append(fields, sanitise.Strip(sanitise.Clip(markup, maxFieldBytes)))
 	}
 	for _, text := range d.text {
 		fields = append(fields, sanitise.Clip(text, maxFieldBytes))

@@ -46,7 +46,7 @@ type Index struct {
 
 // New returns an index. Its scope replaces the stored one at the first Pass.
 func New(db *store.DB, scope Scope) *Index {
-	x := &Index{db: db, engine: fts5{}, scope: scope, tokens: tokenSet{seen: map[uint64]struct{}{}}}
+	x := &Index{db: db, engine: fts5{}, scope: scope}
 	if db.Postgres() {
 		x.engine = gin{}
 	}

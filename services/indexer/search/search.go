@@ -10,6 +10,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/feedforager/forager/pkg/feed/sanitise"
 	"github.com/feedforager/forager/pkg/paging"
 	"github.com/feedforager/forager/pkg/store"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
@@ -197,7 +198,7 @@ func (s *searching) show(k key, h hit) *foragerv1.SearchResult {
 	if d == nil || d.unlisted && s.request.Feed == "" {
 		return nil
 	}
-	body := readText(d.body())
+	body := readText(sanitise.Line(d.body()))
 	if s.query.score(readText(d.result.Title).prints, body.prints) == 0 {
 		return nil
 	}

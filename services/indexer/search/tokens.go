@@ -79,14 +79,19 @@ func analyse(text string, found func(token []byte, pair bool)) prints {
 // tokenSet lists tokens with spaces between. A repeat would cost the database more than it costs to leave out.
 type tokenSet struct {
 	list []byte
-	seen map[uint64]struct{}
+	// seen forgets a token when another takes its slot, so a few repeats get through, which does no harm.
+	seen [1024]uint64
 }
 
 func (s *tokenSet) add(sign string, token []byte) {
-	start, count := len(s.list), len(s.seen)
-	s.list = append(append(append(s.list, sign...), token...), ' ')
-	if s.seen[xxh3.Hash(s.list[start:])] = struct{}{}; len(s.seen) == count {
+	start := len(s.list)
+	s.list = append(s.list, sign...)
+	s.list = append(s.list, token...)
+	hash := xxh3.Hash(s.list[start:])
+	if slot := &s.seen[hash%uint64(len(s.seen))]; *slot == hash {
 		s.list = s.list[:start]
+	} else {
+		*slot, s.list = hash, append(s.list, ' ')
 	}
 }
 
@@ -94,7 +99,7 @@ func (s *tokenSet) add(sign string, token []byte) {
 func (s *tokenSet) take() string {
 	list := strings.TrimSuffix(string(s.list), " ")
 	s.list = s.list[:0]
-	clear(s.seen)
+	clear(s.seen[:])
 	return list
 }
 

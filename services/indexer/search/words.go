@@ -37,6 +37,10 @@ func words(text string) iter.Seq[word] {
 	return func(yield func(word) bool) {
 		r := wordReader{yield: yield, left: maxWords, current: word{folded: make([]byte, 0, maxWordBytes+utf8.UTFMax)}}
 		for at := 0; at < len(text) && r.left > 0; {
+			if end := r.plainWord(text, at); end > at {
+				at = end
+				continue
+			}
 			char, size := utf8.DecodeRuneInString(text[at:])
 			r.read(char, text[at:at+size], at)
 			at += size
@@ -53,10 +57,28 @@ type wordReader struct {
 	punctuated, broken bool
 }
 
+// plainWord is a short cut for most words: it reads a run of small ASCII letters, and a space after it.
+func (r *wordReader) plainWord(text string, at int) (end int) {
+	for end = at; end < len(text) && text[end]-'a' < 26; {
+		end++
+	}
+	if end == at {
+		return at
+	}
+	r.letter(rune(text[at]), false, at, end)
+	room := max(maxWordBytes-len(r.current.folded), 0)
+	r.current.folded = append(r.current.folded, text[at+1:min(end, at+1+room)]...)
+	if end < len(text) && text[end] == ' ' {
+		r.finish()
+		end++
+	}
+	return end
+}
+
 func (r *wordReader) read(char rune, spelling string, at int) {
 	end := at + len(spelling)
 	switch {
-	case 'a' <= char && char <= 'z', '0' <= char && char <= '9':
+	case '0' <= char && char <= '9':
 		r.letter(char, false, at, end)
 	case 'A' <= char && char <= 'Z':
 		r.letter(char+'a'-'A', false, at, end)
