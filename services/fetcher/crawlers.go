@@ -35,9 +35,3 @@ func unlessHTML(contentType string) *gate.Failure {
 	}
 	return gate.Fail(foragerv1.Failure_not_a_page, "it is %s, not HTML", contentType)
 }
-
-func (c Config) pageDecoder() *gate.Decoder {
-	limits := c.Gate.Limits
-	limits.MaxBody = min(limits.MaxBody, page.MaxBytes)
-	return gate.NewDecoder(limits)
-}

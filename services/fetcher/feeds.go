@@ -18,7 +18,7 @@ import (
 // readFeed sends a feed to the indexer, unless the indexer has all that is in it.
 func (p *poll) readFeed(ctx context.Context, response *gate.Response) error {
 	var parsed *feed.Document
-	if err := p.feedDecoder.With(ctx, response, func(body []byte) error {
+	if err := p.decoder.With(ctx, response, func(body []byte) error {
 		return p.parsing(ctx, func() (err error) {
 			parsed, err = p.parseFeed(response, body)
 			return err

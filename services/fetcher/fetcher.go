@@ -52,17 +52,17 @@ func (c Config) Validate() error {
 
 // Service is a fetcher.
 type Service struct {
-	config Config
-	id     string
-	bus    *bus.Bus
-	kit    telemetry.Kit
-	gate   *gate.Gate
-	// Pages have a decoder of their own, so that reading them holds up no feed.
-	feedDecoder, pageDecoder *gate.Decoder
-	reporter                 *reporter
-	crawlers                 [len(suffixes)]gate.Crawler
-	duration                 prometheus.Histogram
-	long                     longJobs
+	config   Config
+	id       string
+	bus      *bus.Bus
+	kit      telemetry.Kit
+	gate     *gate.Gate
+	decoder  *gate.Decoder
+	pages    *pageReader
+	reporter *reporter
+	crawlers [len(suffixes)]gate.Crawler
+	duration prometheus.Histogram
+	long     longJobs
 }
 
 // New returns a fetcher that is ready to run.
@@ -70,7 +70,7 @@ func New(config Config, b *bus.Bus, kit telemetry.Kit) *Service {
 	s := &Service{
 		config: config, id: strconv.FormatUint(rand.Uint64(), 36), bus: b, kit: kit,
 		gate: gate.New(config.Gate, kit), reporter: newReporter(b, kit.Log),
-		feedDecoder: gate.NewDecoder(config.Gate.Limits), pageDecoder: config.pageDecoder(),
+		decoder: gate.NewDecoder(config.Gate.Limits), pages: newPageReader(config.Gate.Limits),
 		duration: kit.Metrics.NewHistogram(prometheus.HistogramOpts{
 			Name: "fetch_duration_seconds", Help: "Time to fetch and parse a feed or a page.", Buckets: prometheus.ExponentialBuckets(0.005, 3, 9),
 		}),

@@ -44,7 +44,7 @@ func InspectPage(ctx context.Context, config Config, address feedurl.Address) (r
 	i := newInspection(config, foragerv1.Crawler_content, address)
 	defer i.gate.Close()
 	err = i.fetch(ctx, func(response *gate.Response) (err error) {
-		reading, err = extract(ctx, config.pageDecoder(), response, i.request.Crawler.Agents)
+		reading, err = newPageReader(config.Gate.Limits).read(ctx, response, i.request.Crawler.Agents)
 		return err
 	})
 	return reading, err

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"runtime"
 	"strings"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/feedforager/forager/pkg/page"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
@@ -20,7 +22,7 @@ const robotsHeader = "X-Robots-Tag"
 func (p *poll) readPage(ctx context.Context, response *gate.Response) error {
 	var reading *page.Reading
 	if err := p.parsing(ctx, func() (err error) {
-		reading, err = extract(ctx, p.pageDecoder, response, p.crawler().Agents)
+		reading, err = p.pages.read(ctx, response, p.crawler().Agents)
 		return err
 	}); err != nil {
 		return err
@@ -32,8 +34,24 @@ func (p *poll) readPage(ctx context.Context, response *gate.Response) error {
 	return p.handOver(ctx, &pipelinev1.Document{Page: reading.Page, Tags: reading.Tags})
 }
 
-func extract(ctx context.Context, decoder *gate.Decoder, response *gate.Response, agents []string) (reading *page.Reading, err error) {
-	err = decoder.With(ctx, response, func(body []byte) error {
+// pageReader has a decoder of its own and at most half the cores, so that pages hold up no feed.
+// That also bounds the memory of their trees, which can be a hundred times their size.
+type pageReader struct {
+	decoder *gate.Decoder
+	cores   *semaphore.Weighted
+}
+
+func newPageReader(limits gate.Limits) *pageReader {
+	limits.MaxBody = min(limits.MaxBody, page.MaxBytes)
+	return &pageReader{decoder: gate.NewDecoder(limits), cores: semaphore.NewWeighted(int64(max(runtime.GOMAXPROCS(0)/2, 1)))}
+}
+
+func (r *pageReader) read(ctx context.Context, response *gate.Response, agents []string) (reading *page.Reading, err error) {
+	if err := r.cores.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer r.cores.Release(1)
+	err = r.decoder.With(ctx, response, func(body []byte) error {
 		reading, err = page.Read(page.Source{
 			Body: body, URL: response.Address.String(), ContentType: response.Header.Get("Content-Type"),
 			ContentLanguage: response.Header.Get("Content-Language"), RobotsTags: response.Header[robotsHeader], Agents: agents,

@@ -36,15 +36,14 @@ type views struct {
 	// recent holds hashes of the views that were taken lately, which need not be written again.
 	recent [1 << 16]atomic.Uint64
 	// sites share the limiters by hash.
-	sites   [1 << 10]rate.Limiter
+	sites   [1 << 10]*rate.Limiter
 	waiting chan *order
 }
 
 func newViews() *views {
 	v := &views{seed: maphash.MakeSeed(), waiting: make(chan *order, maxWaitingViews)}
 	for i := range v.sites {
-		v.sites[i].SetLimit(siteViewRate)
-		v.sites[i].SetBurst(siteViewBurst)
+		v.sites[i] = rate.NewLimiter(siteViewRate, siteViewBurst)
 	}
 	return v
 }
