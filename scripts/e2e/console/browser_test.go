@@ -128,6 +128,13 @@ func (b *tab) follow(selector string) {
 	b.must(err)
 }
 
+// press types keys that lead to another page, and waits for it.
+func (b *tab) press(keys string) {
+	b.t.Helper()
+	_, err := chromedp.RunResponse(b.ctx, chromedp.KeyEvent(keys))
+	b.must(err)
+}
+
 // see waits until an element shows some text, whether the page changes or is replaced.
 func (b *tab) see(selector, text string) {
 	b.t.Helper()

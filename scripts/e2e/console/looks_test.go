@@ -35,28 +35,33 @@ const faults = `[
 		.filter(e => !e.labels?.length && !e.ariaLabel && !e.hasAttribute("aria-labelledby")).map(e => "no name: " + e.outerHTML.slice(0, 60)),
 ]`
 
-// inspect loads each page and checks it on each screen.
+// inspect loads and checks each page.
 func (b *tab) inspect(scene string, pages map[string]string) {
 	b.t.Helper()
 	for _, name := range slices.Sorted(maps.Keys(pages)) {
 		b.visit(pages[name])
-		b.see("h1", "")
-		if evaluate[bool](b, "document.body.innerText.includes('could not be')") {
-			b.t.Errorf("%s has failed:\n%s", name, evaluate[string](b, "document.body.innerText"))
+		b.check(scene + "-" + name)
+	}
+}
+
+// check looks at the present page on each screen.
+func (b *tab) check(name string) {
+	b.t.Helper()
+	if text := evaluate[string](b, "document.body.innerText"); strings.Contains(text, "could not be") || !strings.Contains(text, "Forager") {
+		b.t.Errorf("%s has failed:\n%s", name, text)
+	}
+	for _, screen := range screens {
+		b.do(chromedp.EmulateViewport(screen.width, 640))
+		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
+			emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}}})
+		b.must(err)
+		for _, fault := range evaluate[[]string](b, faults) {
+			b.t.Errorf("%s, %s: %s", name, screen.name, fault)
 		}
-		for _, screen := range screens {
-			b.do(chromedp.EmulateViewport(screen.width, 640))
-			_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
-				emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}}})
+		if *shots != "" {
+			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 			b.must(err)
-			for _, fault := range evaluate[[]string](b, faults) {
-				b.t.Errorf("%s, %s: %s", name, screen.name, fault)
-			}
-			if *shots != "" {
-				picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-				b.must(err)
-				b.must(os.WriteFile(filepath.Join(*shots, scene+"-"+name+"-"+screen.name+".png"), picture, 0o644))
-			}
+			b.must(os.WriteFile(filepath.Join(*shots, name+"-"+screen.name+".png"), picture, 0o644))
 		}
 	}
 }
@@ -74,10 +79,12 @@ func TestEveryEmptyPageFitsAndIsLabelled(t *testing.T) {
 	_, err := forager.Client().PutApp(b.ctx, &foragerv1.PutAppRequest{Name: "reader"})
 	b.must(err)
 	b.inspect("empty", map[string]string{"app": "app?name=reader"})
+	b.follow("[value=create-token]")
+	b.check("empty-new-token")
 }
 
 func TestEveryFullPageFitsAndIsLabelled(t *testing.T) {
-	b, forager := open(t, rig.Config{Flags: []string{"--jaeger-url", "http://127.0.0.1:16686"}})
+	b, forager := open(t, traced(t))
 	web := sampleweb.StartTest(t, sampleweb.Config{Hosts: 5})
 	api, app, long := forager.Client(), forager.AppTest(t, "reader"), strings.Repeat("Unbroken", 25)
 	subscriptions := 0
@@ -104,10 +111,10 @@ func TestEveryFullPageFitsAndIsLabelled(t *testing.T) {
 		"long":    "feed?id=" + subscribe(&foragerv1.SubscribeRequest{Url: wordy.URL() + "?" + long, Subscriber: long}),
 		"page":    "page?id=" + subscribe(&foragerv1.SubscribeRequest{Url: article, Kind: foragerv1.SubscribeRequest_page}),
 		"failing": "feed?id=" + url.QueryEscape(broken.URL()),
+		"blocked": "feed?id=" + subscribe(&foragerv1.SubscribeRequest{Url: web.Host(4).URL("/" + long)}),
 	}
 	_, err := app.WaitFor(b.ctx, "subscription.active", subscriptions)
 	b.must(err)
-	subscribe(&foragerv1.SubscribeRequest{Url: web.Host(4).URL("/" + long)})
 
 	_, err = api.SetWebhook(b.ctx, &foragerv1.SetWebhookRequest{App: "reader", Url: web.Host(0).URL("/hook"), Types: []string{"entry.created"}})
 	b.must(err)
@@ -136,9 +143,9 @@ func TestEveryFullPageFitsAndIsLabelled(t *testing.T) {
 	b.inspect("full", pages)
 }
 
-// weekdayFeed has published in office hours for six weeks. Its bare ampersand needs a repair.
+// weekdayFeed has published in office hours for six weeks. Its stray tag needs a repair.
 func weekdayFeed(now time.Time) []byte {
-	document := []byte(`<rss version="2.0"><channel><title>Estuary & Marsh Field Notes</title><link>https://example.org/</link>`)
+	document := []byte(`<rss version="2.0"><channel><title>Estuary Field Notes</title><link>https://example.org/</link></p>`)
 	for i := range 6 * 7 * 3 {
 		at := now.Truncate(24*time.Hour).AddDate(0, 0, -1-i/3).Add(time.Duration(15-i%3*3-i%5%2) * time.Hour).UTC()
 		if at.Weekday() != time.Saturday && at.Weekday() != time.Sunday {

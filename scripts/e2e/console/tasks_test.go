@@ -14,6 +14,7 @@ import (
 	"connectrpc.com/connect"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/feedforager/forager/pkg/client"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
@@ -21,7 +22,10 @@ import (
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
 
-const markup = `<img src=x onerror=alert(1)><b>"bold"</b>`
+const (
+	markup    = `<img src=x onerror=alert(1)><b>"bold"</b>`
+	jaegerURL = "https://jaeger.test/ui"
+)
 
 func (b *tab) subscribe(address, subscriber string) {
 	b.t.Helper()
@@ -58,8 +62,15 @@ func TestSubscribeWatchAnEntryArriveAndFindIt(t *testing.T) {
 	}
 }
 
+// traced sends spans to a collector that drops them.
+func traced(t *testing.T) rig.Config {
+	collector := httptest.NewServer(sampleweb.Status(http.StatusOK))
+	t.Cleanup(collector.Close)
+	return rig.Config{Flags: []string{"--jaeger-url", jaegerURL}, Env: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL}}
+}
+
 func TestFailingFeedSaysWhy(t *testing.T) {
-	b, _ := open(t, rig.Config{})
+	b, _ := open(t, traced(t))
 	feed := sampleweb.StartTest(t, sampleweb.Config{}).Host(0).AddFeed(sampleweb.FeedConfig{})
 	b.subscribe(feed.URL(), "")
 	b.see("#heading", "Active")
@@ -67,6 +78,10 @@ func TestFailingFeedSaysWhy(t *testing.T) {
 	b.follow("[value=refresh]")
 	b.see("#explanation", "500")
 	b.see("#fetches tbody tr", "server error")
+	link := evaluate[string](b, "document.querySelector('#fetches tbody a').href")
+	if id, found := strings.CutPrefix(link, jaegerURL+"/trace/"); !found || len(id) != 32 {
+		t.Errorf("the trace is at %s", link)
+	}
 
 	b.follow("#fetches header a")
 	b.see("tbody", feed.URL())
@@ -117,16 +132,16 @@ func TestMarkupShowsAsText(t *testing.T) {
 	b.see("#results mark", "otter")
 }
 
-func TestSignInAndOutUnderAProxysPath(t *testing.T) {
+func TestSignInByKeyboardAndOutUnderAProxysPath(t *testing.T) {
 	const token = "the-operators-token"
 	proxy := httptest.NewUnstartedServer(nil)
+	t.Cleanup(proxy.Close)
 	public := "http://" + proxy.Listener.Addr().String() + "/forager"
 	b, forager := open(t, rig.Config{Token: token, Flags: []string{"--public-url", public}})
 	upstream, err := url.Parse(forager.URL)
 	b.must(err)
 	proxy.Config.Handler = http.StripPrefix("/forager", &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(upstream) }})
 	proxy.Start()
-	defer proxy.Close()
 	b.base = public + "/"
 
 	b.visit("hosts")
@@ -134,8 +149,11 @@ func TestSignInAndOutUnderAProxysPath(t *testing.T) {
 	b.follow("button")
 	b.see("[role=alert]", "not the operator's token")
 	b.fill("token", token)
-	b.follow("button")
+	b.press(kb.Enter)
 	b.see("h1", "Hosts")
+	// Past the skip link, the name and the overview.
+	b.press(kb.Tab + kb.Tab + kb.Tab + kb.Tab + kb.Enter)
+	b.see("h1", "Feeds")
 	if cookies := evaluate[string](b, "document.cookie"); cookies != "" {
 		t.Errorf("a script can read %q", cookies)
 	}
@@ -161,6 +179,7 @@ func TestImportAndUnsubscribeWithoutJavaScript(t *testing.T) {
 	b.follow("[value=import]")
 	b.see("#result b", "51")
 	b.see("#result li", "Line 2: ftp://example.org/feed")
+	b.check("full-import")
 
 	b.visit("feeds")
 	b.follow("[rel=next]")

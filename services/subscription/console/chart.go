@@ -50,8 +50,9 @@ func roundCount(peak float64) float64 {
 }
 
 func roundDuration(peak float64) float64 {
-	for _, unit := range []time.Duration{time.Hour, time.Minute, time.Second} {
-		if peak >= float64(unit) {
+	// Above two of a unit, the scale's half is shown in that unit too.
+	for _, unit := range []time.Duration{hoursInDay * time.Hour, time.Hour, time.Minute, time.Second} {
+		if peak > 2*float64(unit) {
 			return roundCount(peak/float64(unit)) * float64(unit)
 		}
 	}

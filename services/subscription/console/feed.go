@@ -11,8 +11,12 @@ import (
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
-// mostPageText is how many characters of a page's text are shown.
-const mostPageText = 20_000
+const (
+	// mostPageText is how many characters of a page's text are shown.
+	mostPageText = 20_000
+	// overdue is how late a poll may be before the page draws attention to it.
+	overdue = time.Minute
+)
 
 // feedPage is a feed's page, or a page's.
 type feedPage struct {
@@ -53,6 +57,16 @@ func (c *Console) renderFeed(w http.ResponseWriter, r *http.Request, name string
 		&foragerv1.ListSubscribersRequest{Feed: feed.Id, PageSize: panelSize, PageToken: page.Query.Get("subscribers")})
 	calls.Wait()
 	c.render(w, "feed", page)
+}
+
+// Tone colours the explanation. It is the state, unless a feed in good standing has just met trouble.
+func (p *feedPage) Tone() string {
+	isWaiting := p.History.GetHost().GetHeldUntil() != nil || p.Feed.NextPoll != nil && time.Since(p.Feed.NextPoll.AsTime()) > overdue
+	isServiceDown := p.History == nil || p.Entries.Problem != nil || p.Content.Problem != nil
+	if p.Feed.State == foragerv1.Feed_active && (p.Feed.Cause != nil || isWaiting || isServiceDown) {
+		return "wary"
+	}
+	return p.Feed.State.String()
 }
 
 func (p *feedPage) HeatMap() *heatMap { return newHeatMap(p.History, time.Now()) }

@@ -9,7 +9,7 @@ import (
 )
 
 // searchBudget is how long a search of the feeds goes on before it shows what it has.
-const searchBudget = 100 * time.Millisecond
+const searchBudget = 50 * time.Millisecond
 
 // kind is feeds or pages. Name is the path of one's page, and List that of the list.
 type kind struct {

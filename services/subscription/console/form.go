@@ -22,7 +22,7 @@ func readForm(w http.ResponseWriter, r *http.Request, limit int64) error {
 		err = r.ParseMultipartForm(limit)
 	}
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return invalid("a form may hold at most %s; `forager import` takes larger lists", humanize.IBytes(uint64(limit)))
+		return invalid("this form may hold at most %s", humanize.IBytes(uint64(limit)))
 	}
 	if err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return invalid("the form could not be read")

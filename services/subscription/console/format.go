@@ -47,7 +47,7 @@ func plural(number float64, noun string) string {
 	return amount(number) + " " + english.PluralWord(int(math.Round(number)), noun, "")
 }
 
-// span returns a length of time to about two figures.
+// span returns a length of time in the unit that suits it.
 func span(d time.Duration) string {
 	unit, name := 24*time.Hour, "days"
 	switch {
@@ -55,18 +55,17 @@ func span(d time.Duration) string {
 		return "0 s"
 	case d < time.Second:
 		unit, name = time.Millisecond, "ms"
-	case d < 90*time.Second:
+	case d < 2*time.Minute:
 		unit, name = time.Second, "s"
-	case d < time.Hour:
+	case d < 2*time.Hour:
 		unit, name = time.Minute, "min"
 	case d < 48*time.Hour:
 		unit, name = time.Hour, "h"
 	}
-	number := float64(d) / float64(unit)
-	if number >= 10 {
-		return amount(number) + " " + name
+	if d < 10*unit && unit <= time.Second {
+		return fmt.Sprintf("%g %s", float64(d.Round(unit/10))/float64(unit), name)
 	}
-	return fmt.Sprintf("%g %s", math.Round(number*10)/10, name)
+	return amount(float64(d)/float64(unit)) + " " + name
 }
 
 func relative(at, now time.Time) string {
@@ -91,7 +90,11 @@ func sentence(text string) string {
 		first, size := utf8.DecodeRuneInString(text)
 		text = string(unicode.ToUpper(first)) + text[size:]
 	}
-	return strings.TrimSuffix(text, ".") + "."
+	// A full stop could pass for part of a URL or a rule.
+	if last := text[strings.LastIndex(text, " ")+1:]; !strings.ContainsAny(last, "./*$…") {
+		text += "."
+	}
+	return text
 }
 
 // shorten keeps at most so many characters.

@@ -60,10 +60,20 @@ func FuzzSnippetKeepsItsTextAndItsMarks(f *testing.F) {
 
 func TestTimesReadAsPeopleSayThem(t *testing.T) {
 	for offset, want := range map[time.Duration]string{
-		0: "now", -5 * time.Second: "5 s ago", 150 * time.Second: "in 2.5 min", -26 * time.Hour: "26 h ago", 72 * time.Hour: "in 3 days", -40 * 24 * time.Hour: "21 Jan 2026",
+		0: "now", -5 * time.Second: "5 s ago", 150 * time.Second: "in 3 min", -26 * time.Hour: "26 h ago", 72 * time.Hour: "in 3 days", -40 * 24 * time.Hour: "21 Jan 2026",
 	} {
 		if got := relative(monday.Add(offset), monday); got != want {
 			t.Errorf("%v: got %q, want %q", offset, got, want)
+		}
+	}
+}
+
+func TestReasonBecomesASentenceWithoutChangingWhatItQuotes(t *testing.T) {
+	for reason, want := range map[string]string{
+		"it timed out": "It timed out.", "robots.txt says Disallow: /": "robots.txt says Disallow: /", "Done.": "Done.", "": "",
+	} {
+		if got := sentence(reason); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
