@@ -72,7 +72,7 @@ func expectPage(t *testing.T, response *httptest.ResponseRecorder, status int, t
 
 func TestConsoleShowsAndDoesNothingBeforeSignIn(t *testing.T) {
 	c := consoleReplicas(t, Config{Token: consoleToken})[0]
-	for _, path := range strings.Fields("/ /feeds /pages /feed /page /subscribe /subscription /import /hosts /search /report /report-csv /apps /app") {
+	for path := range strings.FieldsSeq("/ /feeds /pages /feed /page /subscribe /subscription /import /hosts /search /report /report-csv /apps /app") {
 		expectPage(t, c.visit(path, nil), http.StatusSeeOther, "sign-in")
 	}
 	expectPage(t, c.visit("/apps", url.Values{"do": {"create"}, "name": {"intruder"}}), http.StatusSeeOther, "sign-in?next=apps")
@@ -140,7 +140,7 @@ func TestServiceThatIsDownCostsOnlyItsPanels(t *testing.T) {
 	c := consoleReplicas(t, Config{})[0]
 	id := c.subscribe("reader", "alice", oldURL)
 	for path, texts := range map[string][]string{
-		"/":              {"The scheduler service does not answer", "pending feeds</span><b>1<"},
+		"/":              {"The scheduler service does not answer", "feeds</span></span><b>1<"},
 		"/feeds":         {oldURL},
 		"/feed?id=" + id: {"The indexer service does not answer", "alice"},
 		"/hosts":         {"The scheduler service does not answer"},

@@ -168,12 +168,12 @@ func TestImportAndUnsubscribeWithoutJavaScript(t *testing.T) {
 	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 	b.must(err)
 	site := sampleweb.StartTest(t, sampleweb.Config{}).Host(0)
-	opml := "<opml><body>\n<outline xmlUrl='ftp://example.org/feed'/>\n"
+	opml := []byte("<opml><body>\n<outline xmlUrl='ftp://example.org/feed'/>\n")
 	for range 51 {
-		opml += fmt.Sprintf("<outline xmlUrl=%q/>\n", site.AddFeed(sampleweb.FeedConfig{}).URL())
+		opml = fmt.Appendf(opml, "<outline xmlUrl=%q/>\n", site.AddFeed(sampleweb.FeedConfig{}).URL())
 	}
 	file := filepath.Join(t.TempDir(), "feeds.opml")
-	b.must(os.WriteFile(file, []byte(opml+"</body></opml>"), 0o600))
+	b.must(os.WriteFile(file, append(opml, "</body></opml>"...), 0o600))
 	b.visit("import")
 	b.do(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{file}))
 	b.follow("[value=import]")

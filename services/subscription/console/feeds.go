@@ -1,15 +1,10 @@
 package console
 
 import (
-	"context"
 	"net/http"
-	"time"
 
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
-
-// searchBudget is how long a search of the feeds goes on before it shows what it has.
-const searchBudget = 50 * time.Millisecond
 
 // kind is feeds or pages. Name is the path of one's page, and List that of the list.
 type kind struct {
@@ -62,7 +57,7 @@ func (c *Console) showFeeds(k kind) http.HandlerFunc {
 		page := &feedsPage{frame: c.frame(r, k.Title, k.List), Kind: k}
 		query := fields{Values: page.Query}
 		request := &foragerv1.ListFeedsRequest{
-			Kind: k.value, Query: query.text("q"), App: query.text("app"), PageToken: query.text("page"),
+			Kind: k.value, Query: query.text("q"), App: query.text("app"), PageSize: pageSize, PageToken: query.text("page"),
 			State: choice[foragerv1.Feed_State](&query, "state", foragerv1.Feed_State_value),
 		}
 		if query.err != nil {
@@ -70,26 +65,10 @@ func (c *Console) showFeeds(k kind) http.HandlerFunc {
 			return
 		}
 		calls := c.loader(r)
-		load(calls, &page.Feeds, c.findFeeds, request)
+		load(calls, &page.Feeds, c.API.ListFeeds, request)
 		load(calls, &page.Counts, c.API.CountFeeds, &foragerv1.CountFeedsRequest{Kind: k.value})
 		calls.Wait()
 		c.render(w, "feeds", page)
-	}
-}
-
-// findFeeds joins the short pages in which the API answers a query.
-func (c *Console) findFeeds(ctx context.Context, request *foragerv1.ListFeedsRequest) (*foragerv1.ListFeedsResponse, error) {
-	found := &foragerv1.ListFeedsResponse{}
-	for start := time.Now(); ; request.PageToken = found.NextPageToken {
-		request.PageSize = uint32(pageSize - len(found.Feeds))
-		part, err := c.API.ListFeeds(ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		found.Feeds, found.NextPageToken = append(found.Feeds, part.Feeds...), part.NextPageToken
-		if found.NextPageToken == "" || len(found.Feeds) >= pageSize || time.Since(start) > searchBudget {
-			return found, nil
-		}
 	}
 }
 

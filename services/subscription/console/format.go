@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"math"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -34,6 +35,8 @@ var templateFuncs = template.FuncMap{
 	"shorten":  shorten,
 	"excerpt":  func(entry *foragerv1.Entry) string { return excerpt(cmp.Or(entry.Summary, entry.ContentHtml)) },
 	"marked":   marked,
+	"commands": commands,
+	"isPast":   func(at *timestamppb.Timestamp) bool { return at != nil && time.Since(at.AsTime()) > time.Second },
 	"webURL":   webURL,
 	"feedLink": feedLink,
 	"link":     link,
@@ -110,10 +113,17 @@ func excerpt(markup string) string {
 	return shorten(mostText, sanitise.Text(fmt.Sprintf("%.*s", mostMarkup, markup)))
 }
 
-// run is a stretch of a snippet.
+// run is a stretch of text that may stand out.
 type run struct {
-	Text    string
-	IsMatch bool
+	Text     string
+	IsMarked bool
+}
+
+// command finds what the API's messages quote for a terminal.
+var command = regexp.MustCompile("`(forager [^`]*)`")
+
+func commands(message string) []run {
+	return marked(command.ReplaceAllString(html.EscapeString(message), "<mark>$1</mark>"))
 }
 
 // marked takes a snippet's HTML apart, so that nothing but its marks can reach a page.
@@ -123,7 +133,7 @@ func marked(snippet string) (runs []run) {
 		match, after, _ := strings.Cut(rest, "</mark>")
 		runs, snippet = append(runs, run{Text: html.UnescapeString(before)}), after
 		if match != "" {
-			runs = append(runs, run{Text: html.UnescapeString(match), IsMatch: true})
+			runs = append(runs, run{Text: html.UnescapeString(match), IsMarked: true})
 		}
 	}
 	return runs

@@ -61,6 +61,10 @@ func (p *overviewPage) Charts() (charts []chart) {
 func (p *overviewPage) FeedCounts() stateCounts { return countsOf(p.Feeds.Value) }
 func (p *overviewPage) PageCounts() stateCounts { return countsOf(p.Pages.Value) }
 
+func (p *overviewPage) HasNoFetcher() bool {
+	return p.Regions.Problem == nil && !slices.ContainsFunc(p.Regions.Value.Regions, func(region *foragerv1.Region) bool { return region.Fetchers > 0 })
+}
+
 // Entries returns the newest first, and each once however many apps were told of it.
 func (p *overviewPage) Entries() (entries []*foragerv1.Event) {
 	for _, event := range slices.Backward(p.Events.Value.Events) {

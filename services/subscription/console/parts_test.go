@@ -48,7 +48,7 @@ func FuzzSnippetKeepsItsTextAndItsMarks(f *testing.F) {
 	f.Fuzz(func(t *testing.T, before, match, after string) {
 		var all, matches string
 		for _, each := range marked(html.EscapeString(before) + "<mark>" + html.EscapeString(match) + "</mark>" + html.EscapeString(after)) {
-			if all += each.Text; each.IsMatch {
+			if all += each.Text; each.IsMarked {
 				matches += each.Text
 			}
 		}
