@@ -10,8 +10,8 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
-	"strings"
-	"time"
+
+	"github.com/feedforager/forager/scripts/rig"
 )
 
 type settings struct {
@@ -36,28 +36,15 @@ func run(s settings) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	before := load()
+	before := rig.LoadAverage()
 	delays, err := measure(ctx, s)
 	if err != nil {
 		return err
 	}
 	slices.Sort(delays)
 	fmt.Printf("%d pushes at %d a second to %d feeds\n", len(delays), s.rate, s.feeds)
-	fmt.Printf("p50 %v, p90 %v, p99 %v, max %v\n", percentile(delays, 50), percentile(delays, 90), percentile(delays, 99), percentile(delays, 100))
-	fmt.Printf("%d cores; load average %s before, %s after\n", runtime.NumCPU(), before, load())
+	fmt.Printf("p50 %v, p90 %v, p99 %v, max %v\n",
+		rig.Percentile(delays, 50), rig.Percentile(delays, 90), rig.Percentile(delays, 99), rig.Percentile(delays, 100))
+	fmt.Printf("%d cores; load average %s before, %s after\n", runtime.NumCPU(), before, rig.LoadAverage())
 	return nil
-}
-
-// percentile is by nearest rank.
-func percentile(sorted []time.Duration, percent int) time.Duration {
-	return sorted[(len(sorted)*percent+99)/100-1].Round(100 * time.Microsecond)
-}
-
-func load() string {
-	text, err := os.ReadFile("/proc/loadavg")
-	if err != nil {
-		return "unknown"
-	}
-	minute, _, _ := strings.Cut(string(text), " ")
-	return minute
 }
