@@ -1,9 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
+
+	"connectrpc.com/connect"
 
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/proto/forager/v1/foragerv1connect"
@@ -13,11 +19,15 @@ import (
 
 // The most that the API takes or gives in one call.
 const (
-	importSize = 10_000
-	pageSize   = 1000
+	importSize     = 10_000
+	pageSize       = 1000
+	searchPageSize = 100
 )
 
-const entryCreated = "entry.created"
+const (
+	entryCreated  = "entry.created"
+	searchedFeeds = 40
+)
 
 // foragerSystem drives Forager as an app would, through the API and the event stream.
 type foragerSystem struct {
@@ -41,7 +51,7 @@ func startForager(ctx context.Context, _ string, s *sites, opts options) (conten
 }
 
 func startCluster(ctx context.Context, _ string, s *sites, opts options) (contender, error) {
-	cluster, err := rig.StartCluster(ctx, rig.ClusterConfig{Flags: serveFlags(opts), TrustPEM: s.web.CertificatePEM()})
+	cluster, err := rig.StartCluster(ctx, rig.ClusterConfig{Postgres: true, Flags: serveFlags(opts), TrustPEM: s.web.CertificatePEM()})
 	if err != nil {
 		return nil, err
 	}
@@ -86,16 +96,46 @@ func (f *foragerSystem) poll(ctx context.Context, newEntries int) error {
 	return err
 }
 
-func (f *foragerSystem) announced() []string {
+func (f *foragerSystem) announced(context.Context) ([]string, error) {
 	var guids []string
 	for _, event := range f.app.Events().OfType(entryCreated).Distinct() {
 		guids = append(guids, event.GetData().GetEntry().GetGuid())
 	}
-	return guids
+	return guids, nil
 }
 
-// audit catches speed that was gained by failing on feeds that never published.
+// audit catches speed that was gained by putting off the index, or by failing on feeds that never published.
 func (f *foragerSystem) audit(ctx context.Context) error {
+	// The sample is small and starts with the last feed, so that the index has no time to catch up meanwhile.
+	for i := len(f.feeds) - 1; i >= 0; i -= max(1, len(f.feeds)/searchedFeeds) {
+		if err := f.findNewestEntry(ctx, f.feeds[i].URL()); err != nil {
+			return fmt.Errorf("search in %s: %w", f.feeds[i].URL(), err)
+		}
+	}
+	return f.checkAllActive(ctx)
+}
+
+func (f *foragerSystem) findNewestEntry(ctx context.Context, url string) error {
+	listed, err := f.client.ListEntries(ctx, &foragerv1.ListEntriesRequest{Feed: url, PageSize: 1})
+	if err != nil || len(listed.Entries) == 0 {
+		return cmp.Or(err, errors.New("no entry is stored"))
+	}
+	entry := listed.Entries[0]
+	if !strings.ContainsFunc(entry.Title, unicode.IsLetter) {
+		return nil
+	}
+	phrase := `"` + strings.ReplaceAll(entry.Title, `"`, " ") + `"`
+	found, err := f.client.Search(ctx, &foragerv1.SearchRequest{Query: phrase, Feed: url, PageSize: searchPageSize})
+	switch {
+	case connect.CodeOf(err) == connect.CodeFailedPrecondition: // Forager was given --search none.
+		return nil
+	case err == nil && !slices.ContainsFunc(found.Results, func(r *foragerv1.SearchResult) bool { return r.Id == entry.Id }):
+		return fmt.Errorf("%s is not in the index, although the CPU was idle", phrase)
+	}
+	return err
+}
+
+func (f *foragerSystem) checkAllActive(ctx context.Context) error {
 	listed := 0
 	request := &foragerv1.ListFeedsRequest{PageSize: pageSize}
 	for more := true; more; more = request.PageToken != "" {

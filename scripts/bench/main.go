@@ -1,5 +1,6 @@
 // Command bench measures feeds per CPU-second: for Forager, for a bare Colly and
 // gofeed script, and for conditional GET and gunzip alone, which is the limit.
+// Flags add Forager as separate services, and Miniflux.
 //
 // Each contender runs in processes of its own against a fresh copy of the same
 // sites. Its CPU is counted until it is idle again; that of the sites is not.
@@ -14,6 +15,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -60,7 +62,8 @@ func parseOptions(args []string) (options, error) {
 	useCorpus := flags.Bool("real", false, "serve the feeds of -corpus in place of generated ones")
 	corpus := flags.String("corpus", "../shared/corpus/feeds", "folder of captured feeds, for -real")
 	names := flags.String("contenders", "limit,script,forager", "which to run, in order")
-	cluster := flags.Bool("cluster", false, "add forager-cluster: separate services on real NATS and Redis")
+	cluster := flags.Bool("cluster", false, "add forager-cluster: separate services on real NATS, Redis and PostgreSQL")
+	miniflux := flags.Bool("miniflux", false, "add Miniflux, built from "+minifluxModule+", on PostgreSQL; it takes minutes")
 	flags.DurationVar(&opts.roundTimeout, "timeout", 5*time.Minute, "the longest that one round may take")
 	if err := flags.Parse(args); err != nil {
 		return options{}, err
@@ -72,6 +75,12 @@ func parseOptions(args []string) (options, error) {
 	opts.contenders = strings.Split(*names, ",")
 	if *cluster {
 		opts.contenders = append(opts.contenders, clusterName)
+	}
+	if *miniflux {
+		opts.contenders = append(opts.contenders, minifluxName)
+	}
+	if *useCorpus && slices.Contains(opts.contenders, minifluxName) {
+		return options{}, errors.New("-real cannot go with Miniflux, which would ask the real sites for their icons")
 	}
 	for _, name := range opts.contenders {
 		if starters[name] == nil {

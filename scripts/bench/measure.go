@@ -11,10 +11,11 @@ import (
 )
 
 const (
-	limitName   = "limit"
-	scriptName  = "script"
-	foragerName = "forager"
-	clusterName = "forager-cluster"
+	limitName    = "limit"
+	scriptName   = "script"
+	foragerName  = "forager"
+	clusterName  = "forager-cluster"
+	minifluxName = "miniflux"
 )
 
 // contender is a running system that polls the sites.
@@ -25,8 +26,8 @@ type contender interface {
 	// poll starts another, and returns once it has announced that many entries or given up.
 	poll(ctx context.Context, newEntries int) error
 	// announced returns the GUID of each entry that it has called new so far.
-	announced() []string
-	// audit runs after the last round, so what it costs is not counted.
+	announced(ctx context.Context) ([]string, error)
+	// audit runs after the first load and after the last round. What it costs is not counted.
 	audit(ctx context.Context) error
 	close()
 }
@@ -34,10 +35,11 @@ type contender interface {
 type starter func(ctx context.Context, name string, s *sites, opts options) (contender, error)
 
 var starters = map[string]starter{
-	limitName:   startWorker,
-	scriptName:  startWorker,
-	foragerName: startForager,
-	clusterName: startCluster,
+	limitName:    startWorker,
+	scriptName:   startWorker,
+	foragerName:  startForager,
+	clusterName:  startCluster,
+	minifluxName: startMiniflux,
 }
 
 type result struct {
@@ -50,6 +52,8 @@ type round struct {
 	cpu                   time.Duration
 	rss                   int64
 	requests, notModified int
+	// byProcess is cpu, split in the order of the contender's processes.
+	byProcess []time.Duration
 }
 
 func measure(ctx context.Context, out io.Writer, name string, opts options) (result, error) {
@@ -79,7 +83,6 @@ type trial struct {
 	sites     *sites
 	contender contender
 	timeout   time.Duration
-	published []string
 	// spent is the totals when the last round ended. Each round starts from
 	// there, so work that is put off is still charged.
 	spent round
@@ -99,10 +102,24 @@ func (t *trial) run(ctx context.Context, out io.Writer, steadyRounds int) ([]rou
 		}
 		printRound(out, t.name, number, cost)
 		rounds = append(rounds, cost)
+		if number == 0 || number == steadyRounds {
+			if err := t.audit(ctx); err != nil {
+				return nil, fmt.Errorf("audit after %s: %w", roundName(number), err)
+			}
+		}
 	}
-	audit, cancel := context.WithTimeout(ctx, t.timeout)
+	printShares(out, t.contender.processes(), rounds)
+	return rounds, nil
+}
+
+func (t *trial) audit(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, t.timeout)
 	defer cancel()
-	return rounds, t.contender.audit(audit)
+	if err := t.contender.audit(ctx); err != nil {
+		return err
+	}
+	_, err := t.spend()
+	return err
 }
 
 func (t *trial) round(ctx context.Context, number int) (round, error) {
@@ -113,9 +130,7 @@ func (t *trial) round(ctx context.Context, number int) (round, error) {
 	if number == 0 {
 		err = t.contender.load(ctx)
 	} else {
-		fresh := t.sites.publish()
-		t.published = append(t.published, fresh...)
-		err = t.contender.poll(ctx, len(fresh))
+		err = t.contender.poll(ctx, t.sites.publish())
 	}
 	if err != nil {
 		return round{}, err
@@ -127,23 +142,38 @@ func (t *trial) round(ctx context.Context, number int) (round, error) {
 	if err != nil || t.name == limitName { // The limit parses nothing, so it finds nothing.
 		return cost, err
 	}
-	return cost, compareEntries(t.published, t.contender.announced())
-}
-
-// settle waits until the contender is idle and returns what it has cost since the last call.
-func (t *trial) settle(ctx context.Context) (round, error) {
-	usage, err := rig.WaitIdle(ctx, t.contender.processes()...)
+	announced, err := t.contender.announced(ctx)
 	if err != nil {
 		return round{}, err
 	}
+	return cost, compareEntries(t.sites.published, announced)
+}
+
+// settle waits until the contender is idle and returns what it has cost.
+func (t *trial) settle(ctx context.Context) (round, error) {
+	if _, err := rig.WaitIdle(ctx, t.contender.processes()...); err != nil {
+		return round{}, err
+	}
+	return t.spend()
+}
+
+// spend returns what the contender has cost since the last call.
+func (t *trial) spend() (round, error) {
 	log, before := t.sites.web.Log(), t.spent
-	t.spent = round{cpu: usage.CPU, requests: log.Total(), notModified: log.CountStatus(http.StatusNotModified)}
-	return round{
-		cpu:         t.spent.cpu - before.cpu,
-		rss:         usage.RSS,
-		requests:    t.spent.requests - before.requests,
-		notModified: t.spent.notModified - before.notModified,
-	}, nil
+	t.spent = round{requests: log.Total(), notModified: log.CountStatus(http.StatusNotModified)}
+	cost := round{requests: t.spent.requests - before.requests, notModified: t.spent.notModified - before.notModified}
+	for i, p := range t.contender.processes() {
+		usage, err := p.Usage()
+		if err != nil {
+			return round{}, err
+		}
+		t.spent.byProcess = append(t.spent.byProcess, usage.CPU)
+		if before.byProcess != nil {
+			usage.CPU -= before.byProcess[i]
+		}
+		cost.cpu, cost.rss, cost.byProcess = cost.cpu+usage.CPU, cost.rss+usage.RSS, append(cost.byProcess, usage.CPU)
+	}
+	return cost, nil
 }
 
 // compareEntries wants each published entry announced once, and no other.

@@ -77,7 +77,7 @@ func (w *worker) carryOut(ctx context.Context, next order) error {
 	return nil
 }
 
-func (w *worker) announced() []string { return w.guids }
+func (w *worker) announced(context.Context) ([]string, error) { return w.guids, nil }
 
 // audit has nothing to do, because a worker exits at its first failed fetch.
 func (w *worker) audit(context.Context) error { return nil }

@@ -43,6 +43,8 @@ type sites struct {
 	web    *sampleweb.Web
 	feeds  []*sampleweb.Feed
 	random *rand.Rand
+	// published has the GUID of every entry added so far.
+	published []string
 }
 
 func (w workload) serve() (*sites, error) {
@@ -75,13 +77,13 @@ func (s *sites) urlsByHost() [][]string {
 	return hosts
 }
 
-// publish adds an entry to a share of the feeds and returns the new GUIDs.
-func (s *sites) publish() []string {
-	var guids []string
-	for _, i := range s.random.Perm(len(s.feeds))[:max(1, len(s.feeds)/publishingShare)] {
-		guids = append(guids, s.feeds[i].Publish().GUID)
+// publish adds an entry to a share of the feeds and returns how many.
+func (s *sites) publish() int {
+	count := max(1, len(s.feeds)/publishingShare)
+	for _, i := range s.random.Perm(len(s.feeds))[:count] {
+		s.published = append(s.published, s.feeds[i].Publish().GUID)
 	}
-	return guids
+	return count
 }
 
 func (s *sites) requestCounts() []int {

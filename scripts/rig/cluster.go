@@ -9,6 +9,8 @@ import (
 type ClusterConfig struct {
 	// Regions get one fetcher each. With none, one fetcher runs in the default region.
 	Regions []string
+	// Postgres gives the services one PostgreSQL server in place of a SQLite file each.
+	Postgres bool
 	// Flags, Env, Token and TrustPEM go to every service, as in [Config].
 	Flags, Env []string
 	Token      string
@@ -18,6 +20,8 @@ type ClusterConfig struct {
 // Cluster is each service in a process and a data folder of its own, on real NATS and Redis.
 type Cluster struct {
 	NATS, Redis *Server
+	// Postgres is nil unless it was asked for.
+	Postgres *Server
 	// Subscription is the door: use its Client, App and CLI.
 	Subscription, Scheduler, Indexer *Forager
 	// Fetchers are in the order of their regions.
@@ -45,6 +49,13 @@ func (c *Cluster) start(ctx context.Context, config ClusterConfig) (err error) {
 		return err
 	}
 	c.processes = append(c.processes, c.NATS.Process)
+	if config.Postgres {
+		if c.Postgres, err = StartPostgres(ctx, ""); err != nil {
+			return err
+		}
+		c.processes = append(c.processes, c.Postgres.Process)
+		config.Flags = append([]string{"--database", c.Postgres.URL}, config.Flags...)
+	}
 
 	if c.Subscription, err = c.launch(config, "subscription"); err != nil {
 		return err

@@ -17,10 +17,10 @@ const probeTimeout = 2 * time.Second
 // ErrNotInstalled is wrapped by the error for a server that is not on PATH.
 var ErrNotInstalled = errors.New("not installed")
 
-// Server is a running nats-server or redis-server.
+// Server is a running nats-server, redis-server or PostgreSQL.
 type Server struct {
 	*Process
-	// URL is what --nats or --redis takes.
+	// URL is what --nats, --redis or --database takes.
 	URL string
 }
 

@@ -13,11 +13,11 @@ const (
 	idleCPU = 15 * time.Millisecond
 )
 
-// Usage is what running processes have cost.
+// Usage is what running processes have cost. On Linux it takes in their children, living and exited.
 type Usage struct {
 	// CPU is user and system time since the latest start.
 	CPU time.Duration
-	// RSS is resident memory now, in bytes.
+	// RSS is resident memory now, in bytes. Of a child it counts only what is not shared.
 	RSS int64
 }
 
