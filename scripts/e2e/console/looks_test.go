@@ -135,6 +135,8 @@ func TestEveryFullPageFitsAndIsLabelled(t *testing.T) {
 	b.must(err)
 	b.visit(pages["failing"])
 	b.see("#explanation", "500")
+	b.visit(pages["feed"])
+	b.see("#side", `"last spring" is not a date`)
 
 	maps.Copy(pages, map[string]string{
 		"overview": "", "feeds": "feeds", "pages": "pages", "hosts": "hosts", "search": "search?q=otter", "report": "report",
@@ -143,9 +145,9 @@ func TestEveryFullPageFitsAndIsLabelled(t *testing.T) {
 	b.inspect("full", pages)
 }
 
-// weekdayFeed has published in office hours for six weeks. Its stray tag needs a repair.
+// weekdayFeed has published in office hours for six weeks. One entry has a bad date.
 func weekdayFeed(now time.Time) []byte {
-	document := []byte(`<rss version="2.0"><channel><title>Estuary Field Notes</title><link>https://example.org/</link></p>`)
+	document := []byte(`<rss version="2.0"><channel><title>Estuary Field Notes</title><link>https://example.org/</link>`)
 	for i := range 6 * 7 * 3 {
 		at := now.Truncate(24*time.Hour).AddDate(0, 0, -1-i/3).Add(time.Duration(15-i%3*3-i%5%2) * time.Hour).UTC()
 		if at.Weekday() != time.Saturday && at.Weekday() != time.Sunday {
@@ -154,7 +156,7 @@ func weekdayFeed(now time.Time) []byte {
 				at.Format("Monday at 15:04"), i, at.Format(time.RFC1123Z), 2+i%7)
 		}
 	}
-	return append(document, "</channel></rss>"...)
+	return append(document, "<item><title>Welcome</title><pubDate>last spring</pubDate></item></channel></rss>"...)
 }
 
 const otterPage = `<!doctype html><html lang="en"><title>How to find an otter</title>
