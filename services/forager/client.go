@@ -1,31 +1,51 @@
 package main
 
 import (
-	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"iter"
 	"net"
+	"net/http"
+	"net/url"
 	"strings"
 
 	"connectrpc.com/connect"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/feedforager/forager/pkg/client"
-	"github.com/feedforager/forager/pkg/paging"
-	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/services/forager/terminal"
 )
 
 // clientFlags are those of every command that calls a server.
 type clientFlags struct {
-	Server string `group:"Client" default:"http://127.0.0.1:8080" help:"Address of the server."`
-	Token  string `group:"Client" help:"Token to send."`
-	App    string `group:"Client" placeholder:"NAME" help:"App to act for. Subscriptions belong to \"default\" otherwise, and listings show every app."`
-	JSON   bool   `group:"Client" name:"json" help:"Print one JSON object a line."`
+	Server serverURL `group:"Client" default:"http://127.0.0.1:8080" placeholder:"URL" help:"Address of the server; also FORAGER_SERVER."`
+	Token  string    `group:"Client" help:"The operator's token or an app's; also FORAGER_TOKEN."`
+	App    string    `group:"Client" placeholder:"NAME" help:"App to act for. Subscriptions belong to \"default\" otherwise, and listings show every app."`
+	JSON   bool      `group:"Client" name:"json" help:"Print one JSON object a line."`
 }
 
-func (f clientFlags) client() *client.Client { return client.New(f.Server, f.Token) }
+// serverURL is http:// unless it says otherwise.
+type serverURL struct {
+	address url.URL
+}
+
+func (s *serverURL) UnmarshalText(text []byte) error {
+	typed := strings.TrimSpace(string(text))
+	if !strings.Contains(typed, "://") {
+		typed = "http://" + typed
+	}
+	address, err := url.Parse(typed)
+	// A bare number is a port without its host.
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || strings.Trim(address.Hostname(), "0123456789") == "" || strings.ContainsAny(typed, "?#") {
+		return errors.New("it must be like http://127.0.0.1:8080 or https://forager.example.org")
+	}
+	s.address = *address
+	return nil
+}
+
+func (f clientFlags) client() *client.Client {
+	return client.New(f.Server.address.String(), strings.TrimSpace(f.Token))
+}
 
 // answer prints a call's response as JSON, or a line about it for a person.
 func (f clientFlags) answer(out *terminal.Printer, response proto.Message, err error, format string, args ...any) error {
@@ -39,44 +59,47 @@ func (f clientFlags) answer(out *terminal.Printer, response proto.Message, err e
 	return nil
 }
 
-// explain words an error for a person.
-func explain(err error) string {
-	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" && connect.CodeOf(err) == connect.CodeUnavailable {
-		return fmt.Sprintf("cannot reach the server (%v); start one with `forager serve`, or name it with --server", dial)
+// explain words a call's failure, with what to do next.
+func (f clientFlags) explain(err error) string {
+	coded, ok := errors.AsType[*connect.Error](err)
+	switch {
+	case !ok:
+		return explain(err)
+	case !connect.IsWireError(err) && coded.Code() != connect.CodeInvalidArgument:
+		return f.explainNoAnswer(coded)
+	case coded.Code() == connect.CodeUnauthenticated && f.Token == "":
+		return "the server needs a token; give one with --token or FORAGER_TOKEN (the operator's is the server's own --token)"
+	case coded.Code() == connect.CodeUnauthenticated:
+		return "that is not a valid token: it is mistyped, revoked or another server's; check --token or FORAGER_TOKEN, or get a new one from `forager tokens create`"
+	case coded.Code() == connect.CodePermissionDenied && f.Token != "":
+		return coded.Message() + "; give the operator's token, which is the server's own --token"
 	}
-	if coded, ok := errors.AsType[*connect.Error](err); ok {
-		return coded.Message()
-	}
-	return strings.ReplaceAll(err.Error(), "\n", "; ")
+	return coded.Message()
 }
 
-// pages yields the items of a paged call, and ends after an error.
-func pages[T any](fetch func(token string) (items []T, next string, err error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for token, more := "", true; more; more = token != "" {
-			items, next, err := fetch(token)
-			if err != nil {
-				yield(*new(T), err)
-				return
-			}
-			for _, item := range items {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			token = next
-		}
+// explainNoAnswer is for a failure that Forager itself did not send.
+func (f clientFlags) explainNoAnswer(err *connect.Error) string {
+	server, cause := f.Server.address.Redacted(), err.Unwrap()
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		cause = request.Err
 	}
-}
-
-func onePage[T any](items []T, err error) iter.Seq2[T, error] {
-	return pages(func(string) ([]T, string, error) { return items, "", err })
-}
-
-func allFeeds(ctx context.Context, api *client.Client, request *foragerv1.ListFeedsRequest) iter.Seq2[*foragerv1.Feed, error] {
-	return pages(func(token string) ([]*foragerv1.Feed, string, error) {
-		request.PageSize, request.PageToken = paging.MaxSize, token
-		page, err := api.ListFeeds(ctx, request)
-		return page.GetFeeds(), page.GetNextPageToken(), err
-	})
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return fmt.Sprintf("cannot find the server %s (%s); check --server or FORAGER_SERVER", lookup.Name, lookup.Err)
+	}
+	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
+		return fmt.Sprintf("cannot reach the server at %s (%v); start one with `forager serve`, or name yours with --server or FORAGER_SERVER", server, dial.Err)
+	}
+	if check, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Sprintf("the certificate of %s is not trusted (%v); check --server, or name its authority's file in SSL_CERT_FILE", server, check.Err)
+	}
+	advice := "check that it is running, and that --server has the port of its --listen"
+	switch {
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return server + " does not speak HTTPS; start --server with http://"
+	case f.Server.address.Path != "" && f.Server.address.Path != "/":
+		advice = "try --server without the path"
+	case f.Server.address.Scheme == "http":
+		advice += ", and https:// if a proxy adds TLS"
+	}
+	return fmt.Sprintf("%s did not answer as Forager does (%.90s); %s", server, cause, advice)
 }

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
+	"github.com/dustin/go-humanize/english"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/feedforager/forager/pkg/pace"
@@ -21,8 +24,14 @@ type configFile string
 // settings is a config file.
 type settings struct {
 	// Hosts is the one setting that has no flag.
-	Hosts []pace.Rule          `yaml:"hosts"`
+	Hosts yaml.Node            `yaml:"hosts"`
 	Flags map[string]yaml.Node `yaml:",inline"`
+}
+
+// setting is a flag's value as it would be typed.
+type setting struct {
+	text string
+	line int
 }
 
 // BeforeResolve is called by kong before it fills in the flags that were not given.
@@ -34,61 +43,120 @@ func (c *commands) BeforeResolve(parsed *kong.Context) error {
 	}
 	data, err := os.ReadFile(string(file))
 	if err != nil {
-		return fmt.Errorf("--config: %w", err)
+		return settingError{fmt.Errorf("--config: %w", unreadable(string(file), err))}
 	}
 	values, hosts, err := parseSettings(data, flagNames(parsed.Model.Node))
 	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
+		return settingError{fmt.Errorf("%s: %w", file, err)}
 	}
 	c.Serve.hosts, c.Inspect.hosts = hosts, hosts
 	parsed.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
 		value, found := values[flag.Name]
-		if !found || slices.ContainsFunc(flag.Envs, func(name string) bool { return os.Getenv(name) != "" }) {
+		if !found || len(flag.Envs) > 0 {
 			return nil, nil
 		}
-		return value, nil
+		// The value is tried here, while its line is known.
+		if err := flag.Parse(kong.Scan().PushTyped(value.text, kong.FlagValueToken), reflect.New(flag.Target.Type()).Elem()); err != nil {
+			return nil, settingError{fmt.Errorf("%s: line %d: %w", file, value.line, err)}
+		}
+		return value.text, nil
 	}))
 	return nil
 }
 
-func flagNames(parent *kong.Node) (names []string) {
-	for _, command := range parent.Children {
-		for _, flag := range command.Flags {
-			names = append(names, flag.Name)
-		}
-		names = append(names, flagNames(command)...)
+func allFlags(command *kong.Node) []*kong.Flag {
+	flags := slices.Clone(command.Flags)
+	for _, child := range command.Children {
+		flags = append(flags, allFlags(child)...)
+	}
+	return flags
+}
+
+// flagNames leaves out the program's own flags, --help and --config.
+func flagNames(root *kong.Node) (names []string) {
+	for _, flag := range allFlags(root)[len(root.Flags):] {
+		names = append(names, flag.Name)
 	}
 	return names
 }
 
-// parseSettings returns each flag's value as it would be typed.
-func parseSettings(data []byte, flags []string) (map[string]string, []pace.Rule, error) {
-	var file settings
+func parseSettings(data []byte, flags []string) (map[string]setting, []pace.Rule, error) {
+	var document yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, fmt.Errorf("it is not valid YAML in UTF-8 or UTF-16: %s", yamlProblem(err))
+	}
+	var more any
+	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
+		return nil, nil, errors.New("settings after a second --- would be ignored; remove that line")
+	}
+	var file settings
+	if top := document.Content[0]; top.Kind != yaml.MappingNode && top.Tag != "!!null" {
+		return nil, nil, fmt.Errorf("line %d: write each setting as \"key: value\", with a space after the colon", top.Line)
+	} else if err := top.Decode(&file); err != nil {
+		return nil, nil, errors.New(yamlProblem(err))
+	}
+	values, err := flagValues(file.Flags, flags)
+	if err != nil {
 		return nil, nil, err
 	}
-	values := map[string]string{}
-	for key, node := range file.Flags {
-		name := strings.ReplaceAll(key, "_", "-")
+	hosts, err := hostRules(&file.Hosts)
+	return values, hosts, err
+}
+
+func flagValues(nodes map[string]yaml.Node, flags []string) (map[string]setting, error) {
+	values := map[string]setting{}
+	for _, key := range slices.SortedFunc(maps.Keys(nodes), func(a, b string) int { return nodes[a].Line - nodes[b].Line }) {
+		node, name := nodes[key], strings.ReplaceAll(key, "_", "-")
 		if !slices.Contains(flags, name) {
-			return nil, nil, fmt.Errorf("line %d: unknown key %q; the keys are the flags' names, and hosts", node.Line, key)
+			advice := didYouMean(strings.TrimPrefix(strings.ToLower(name), "forager-"), append([]string{"hosts"}, flags...), "the keys are hosts and the flags in `forager serve --help`")
+			return nil, fmt.Errorf("line %d: unknown key %q; %s", node.Line, key, advice)
 		}
 		if _, repeated := values[name]; repeated {
-			return nil, nil, fmt.Errorf("%s is set twice", name)
+			return nil, fmt.Errorf("line %d: %s is set twice", node.Line, name)
 		}
 		var text string
 		var list []string
 		switch {
 		case node.Tag == "!!null":
 		case node.Decode(&text) == nil:
-			values[name] = text
+			values[name] = setting{text, node.Line}
 		case node.Decode(&list) == nil:
-			values[name] = kong.JoinEscaped(list, ',')
+			values[name] = setting{kong.JoinEscaped(list, ','), node.Line}
 		default:
-			return nil, nil, fmt.Errorf("line %d: %s must be a value or a list of values", node.Line, key)
+			return nil, fmt.Errorf("line %d: %s must be a value or a list of values", node.Line, key)
 		}
 	}
-	return values, file.Hosts, nil
+	return values, nil
+}
+
+func hostRules(node *yaml.Node) (rules []pace.Rule, err error) {
+	var written []map[string]yaml.Node
+	if node.Decode(&written) != nil {
+		return nil, fmt.Errorf("line %d: hosts must be a list such as [{domain: example.org, gap: 5s}], with each key once in a rule", node.Line)
+	}
+	var keys []string
+	for field := range reflect.TypeFor[pace.Rule]().Fields() {
+		keys = append(keys, field.Tag.Get("yaml"))
+	}
+	for _, rule := range written {
+		for key, value := range rule {
+			if !slices.Contains(keys, key) {
+				return nil, fmt.Errorf("line %d: unknown key %q in hosts; %s", value.Line, key, didYouMean(key, keys, "the keys are "+english.WordSeries(keys, "and")))
+			}
+		}
+	}
+	if err := node.Decode(&rules); err != nil {
+		return nil, fmt.Errorf("%s; in hosts, gap is a time such as 5s and parallel is a number", yamlProblem(err))
+	}
+	return rules, nil
+}
+
+func yamlProblem(err error) string {
+	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
+		return wrong.Errors[0]
+	}
+	return strings.TrimPrefix(err.Error(), "yaml: ")
 }

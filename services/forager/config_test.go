@@ -51,9 +51,15 @@ func TestFlagBeatsVariableBeatsFile(t *testing.T) {
 
 func TestBadSettingsStopStartUpAndAreNamed(t *testing.T) {
 	for _, c := range []struct{ file, args, cause string }{
-		{file: "host-gpa: 1s", cause: `unknown key "host-gpa"`},
+		{file: "host-gpa: 1s", cause: `line 1: unknown key "host-gpa"; did you mean "host-gap"?`},
+		{file: "region: eu\nFORAGER_HOST_GAP: 1s", cause: `line 2: unknown key "FORAGER_HOST_GAP"; did you mean "host-gap"?`},
+		{file: "hosts: [{domian: a.org}]", cause: `"domian" in hosts; did you mean "domain"?`},
+		{file: "host-gap:1s", cause: "a space after the colon"},
+		{file: "region: eu\n---\ntoken: t", cause: "second ---"},
+		{file: "\nsearch: some", cause: `line 2: --search: "some" is not all, podcasts or none`},
+		{args: "--listen 8080", cause: "not a host and a port"},
 		{file: "hosts: [{host: a.org, workers: 2}]", cause: "workers"},
-		{file: "host-gap: soon", cause: "--host-gap"},
+		{file: "host-gap: soon", cause: `line 1: --host-gap: "soon" is not a time with its unit`},
 		{file: "region: {a: b}", cause: "region must be a value"},
 		{args: "--listen 0.0.0.0:8080", cause: "--token is required"},
 		{args: "--listen :8080", cause: "--token is required"},
@@ -74,6 +80,39 @@ func TestBadSettingsStopStartUpAndAreNamed(t *testing.T) {
 				t.Errorf("%s%s: got %v", c.file, c.args, err)
 			}
 		})
+	}
+}
+
+func TestOnlyAVariableThatIsSurelyMistypedStopsStartUp(t *testing.T) {
+	for name, want := range map[string]string{
+		"FORAGER_HOSTGAP":                 "[] FORAGER_HOSTGAP is not a setting; rename it to FORAGER_HOST_GAP, or unset it",
+		"FORAGER_TOKNE":                   "[] FORAGER_TOKNE is not a setting; rename it to FORAGER_TOKEN, or unset it",
+		"FORAGER_REGIONS":                 "[FORAGER_REGIONS] <nil>",
+		"FORAGER_DATABASE_URL":            "[FORAGER_DATABASE_URL] <nil>",
+		"FORAGER_REDIS_2":                 "[FORAGER_REDIS_2] <nil>",
+		"FORAGER_HUBS":                    "[FORAGER_HUBS] <nil>",
+		"FORAGER_SERVER":                  "[] <nil>",
+		"FORAGER_PORT":                    "[] <nil>",
+		"FORAGER_NATS_PORT_4222_TCP_ADDR": "[] <nil>",
+		"FORAGER_SERVICE_PORT_HTTP":       "[] <nil>",
+	} {
+		t.Run(name, func(t *testing.T) {
+			parsed, err := newParser(&commands{}).Parse([]string{"serve", "--region", "eu"})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := fmt.Sprintln(strayVariables(parsed, []string{name + "=x"})); got != want+"\n" {
+				t.Errorf("got %s", got)
+			}
+		})
+	}
+}
+
+func TestAnEmptyVariableIsNotSet(t *testing.T) {
+	t.Setenv("FORAGER_WORKERS", "")
+	t.Setenv("FORAGER_REGION", "")
+	if serve, _, err := parseServe(t, "workers: 7"); err != nil || serve.Workers != 7 || serve.Region != "default" {
+		t.Errorf("got %+v, %v", serve, err)
 	}
 }
 

@@ -16,6 +16,8 @@ type copyCommand struct {
 }
 
 func (c *copyCommand) Run(ctx context.Context, out *terminal.Printer) error {
+	ctx, stop := untilSignal(ctx)
+	defer stop()
 	rows, err := store.Copy(ctx, c.Data, c.Database, subscription.Schema, scheduler.Schema, indexer.Schema)
 	if err == nil {
 		out.Line("Copied %d rows. Start the services with the same --database.", rows)

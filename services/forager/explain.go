@@ -18,13 +18,6 @@ type explainCommand struct {
 	clientFlags
 }
 
-func (explainCommand) Help() string {
-	return `Examples:
-
-	forager explain https://example.com/feed.xml
-	forager explain https://example.com/feed.xml --json`
-}
-
 func (c *explainCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	response, err := c.client().ExplainFeed(ctx, &foragerv1.ExplainFeedRequest{Feed: c.URL, App: c.App})
 	if err != nil {
@@ -40,13 +33,13 @@ func (c *explainCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	out.Line("%s (%s)", feed.Url, feed.State)
 	out.Line("")
 	for _, sentence := range response.Explanation {
-		out.Line("%s", sentence)
+		out.Wrapped("", sentence)
 	}
 	for _, alias := range response.Aliases {
 		out.Line("Also known as %s", alias)
 	}
 	for _, warning := range feed.Warnings {
-		out.Line("Warning: %s", warning)
+		out.Wrapped("Warning: ", warning)
 	}
 	printFetches(out, response.History.GetFetches())
 	return nil
@@ -57,8 +50,8 @@ func printFetches(out *terminal.Printer, fetches []*foragerv1.Fetch) {
 		return
 	}
 	out.Line("")
-	table := out.Table("TIME", "RESULT", "STATUS", "NEW", "SIZE", "TOOK", "REGION", "TRACE")
-	defer table.Flush()
+	table := out.Table(terminal.Whole("TIME"), terminal.Words("RESULT"), terminal.Whole("STATUS"), terminal.Whole("NEW"),
+		terminal.Extra("SIZE"), terminal.Extra("TOOK"), terminal.Extra("REGION"), terminal.Extra("TRACE"))
 	for _, fetch := range fetches {
 		result, status, size, took := fetch.Result.String(), "-", "-", "-"
 		if fetch.Cause != nil {

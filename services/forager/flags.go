@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/netip"
 	"net/url"
 	"os"
@@ -63,10 +62,10 @@ func prefixes(networks []network) []netip.Prefix {
 // fetchFlags say how sites are asked.
 type fetchFlags struct {
 	AllowNet      []network     `group:"Sites" placeholder:"CIDR" help:"Private or other non-public ranges that may be reached. None by default."`
-	HostGap       time.Duration `group:"Sites" default:"1s" help:"Least time between two requests to a host."`
-	FeedRobots    robots.Policy `group:"Sites" default:"named" help:"How feeds obey robots.txt: named, strict or ignore."`
-	ContentRobots robots.Policy `group:"Sites" default:"named" help:"The same for pages that an app registered or that carry its tag."`
-	ArticleRobots robots.Policy `group:"Sites" default:"strict" help:"The same for the pages behind entries."`
+	HostGap       time.Duration `group:"Sites" default:"1s" placeholder:"DURATION" help:"Least time between two requests to a host."`
+	FeedRobots    robots.Policy `group:"Sites" default:"named" enum:"named,strict,ignore" placeholder:"POLICY" help:"How feeds obey robots.txt: named, strict or ignore."`
+	ContentRobots robots.Policy `group:"Sites" default:"named" enum:"named,strict,ignore" placeholder:"POLICY" help:"The same for pages that an app registered or that carry its tag."`
+	ArticleRobots robots.Policy `group:"Sites" default:"strict" enum:"named,strict,ignore" placeholder:"POLICY" help:"The same for the pages behind entries."`
 	AgentName     string        `group:"Sites" default:"Forager" help:"Name in the User-Agent and in robots.txt."`
 	Contact       string        `group:"Sites" placeholder:"ADDRESS" help:"How site owners reach you. Sent in the User-Agent."`
 
@@ -87,7 +86,7 @@ func (f fetchFlags) fetcherConfig() (fetcher.Config, error) {
 type serveCommand struct {
 	Services []serviceName `arg:"" optional:"" enum:"subscription,scheduler,fetcher,indexer" help:"Any of subscription, scheduler, fetcher and indexer."`
 
-	Listen    string   `group:"Serving" placeholder:"HOST:PORT" help:"Address of the API, probes and metrics. 127.0.0.1:8080 for the subscription service; the others listen only if it is set."`
+	Listen    hostPort `group:"Serving" placeholder:"HOST:PORT" help:"Address of the API, console, probes and metrics. 127.0.0.1:8080 for the subscription service; the others listen only if it is set."`
 	PublicURL *url.URL `group:"Serving" name:"public-url" placeholder:"URL" help:"Where the API is reached from outside. WebSub hubs call back to it, and the User-Agent links to its page for site owners."`
 	Hub       string   `group:"Serving" placeholder:"URL" help:"A WebSub hub for the feeds that name none, such as another Forager's. Needs --public-url."`
 	BotKey    string   `group:"Serving" placeholder:"FILE" help:"Ed25519 private key with which requests to sites are signed (Web Bot Auth). Needs --public-url."`
@@ -96,10 +95,10 @@ type serveCommand struct {
 
 	Data     string              `group:"Storage" default:"forager-data" placeholder:"DIR" help:"Folder for SQLite files and the embedded NATS server."`
 	Database string              `group:"Storage" placeholder:"URL" help:"PostgreSQL, in place of SQLite."`
-	Search   indexer.SearchScope `group:"Storage" default:"all" enum:"all,podcasts,none" help:"What is indexed for search: all, podcasts or none."`
+	Search   indexer.SearchScope `group:"Storage" default:"all" placeholder:"SCOPE" enum:"all,podcasts,none" help:"What is indexed for search: all, podcasts or none."`
 
 	NATS         string   `group:"NATS" name:"nats" placeholder:"URL" help:"NATS servers with JetStream, in place of the embedded one."`
-	NATSListen   string   `group:"NATS" name:"nats-listen" default:"127.0.0.1:4222" help:"Address of the embedded server. Off loopback, clients must send --token."`
+	NATSListen   hostPort `group:"NATS" name:"nats-listen" default:"127.0.0.1:4222" placeholder:"HOST:PORT" help:"Address of the embedded server. Off loopback, clients must send --token."`
 	NATSCreds    string   `group:"NATS" name:"nats-creds" placeholder:"FILE" help:"NATS credentials file."`
 	NATSCA       string   `group:"NATS" name:"nats-ca" placeholder:"FILE" help:"CA certificate of the NATS servers."`
 	NATSCert     string   `group:"NATS" name:"nats-cert" placeholder:"FILE" and:"nats-cert" help:"Client certificate for NATS."`
@@ -112,22 +111,26 @@ type serveCommand struct {
 	RedisCache string    `group:"Fetcher" placeholder:"URL" help:"A second Redis, for the cache."`
 	RedisCA    string    `group:"Fetcher" name:"redis-ca" placeholder:"FILE" help:"CA certificate of the Redis servers, for rediss:// URLs."`
 	CacheMB    int       `group:"Fetcher" name:"cache-mb" default:"128" help:"Size of the response cache, in megabytes. robots.txt files get half as much again."`
-	Region     string    `group:"Fetcher" default:"default" help:"Name of the fetcher's region."`
+	Region     string    `group:"Fetcher" default:"default" placeholder:"NAME" help:"Name of the fetcher's region."`
 	Egress     []network `group:"Fetcher" placeholder:"CIDR" help:"Address ranges from which sites see this region's requests."`
-	Workers    int       `group:"Fetcher" default:"1024" help:"Hosts that the fetcher works on at once."`
+	Workers    int       `group:"Fetcher" default:"1024" placeholder:"N" help:"Hosts that the fetcher works on at once."`
 	fetchFlags
 
 	MaxInterval time.Duration   `group:"Schedule" placeholder:"DURATION" help:"Cap on every planned wait but Retry-After. By default a day for healthy feeds and a week for pages and failing feeds."`
-	Eagerness   float64         `group:"Schedule" default:"1" help:"Trades requests for delay: 2 about doubles the polls."`
+	Eagerness   float64         `group:"Schedule" default:"1" placeholder:"FACTOR" help:"Trades requests for delay: 2 about doubles the polls."`
 	Pin         []scheduler.Pin `group:"Schedule" placeholder:"DOMAIN=REGION" help:"Fetch a domain and its subdomains, or an address range, from one region."`
-	Retention   time.Duration   `group:"Schedule" default:"720h" help:"How long an entry is kept after it has left its feed."`
-	TagExpiry   time.Duration   `group:"Schedule" default:"2160h" help:"How long after its last view a page that carries a tag is retired."`
+	Retention   time.Duration   `group:"Schedule" default:"720h" placeholder:"DURATION" help:"How long an entry is kept after it has left its feed."`
+	TagExpiry   time.Duration   `group:"Schedule" default:"2160h" placeholder:"DURATION" help:"How long after its last view a page that carries a tag is retired."`
 
-	LogLevel   slog.Level `group:"Logs and traces" default:"info" help:"debug, info, warn or error."`
+	LogLevel   slog.Level `group:"Logs and traces" default:"info" suggest:"debug,info,warn,error" help:"debug, info, warn or error."`
 	LogFormat  string     `group:"Logs and traces" default:"text" enum:"text,json" help:"text or json."`
 	TraceRatio float64    `group:"Logs and traces" default:"0.01" help:"Share of ordinary polls that are traced beyond five a second; 0 for none. Subscribes and refreshes always are."`
 	JaegerURL  *url.URL   `group:"Logs and traces" name:"jaeger-url" placeholder:"URL" help:"Where a browser reaches Jaeger. The console links each traced fetch to it."`
 	Profile    bool       `group:"Logs and traces" help:"Serve Go profiles under /debug/pprof/."`
+}
+
+func (serveCommand) Help() string {
+	return "Each flag is also a variable and a key in the --config file: --host-gap is FORAGER_HOST_GAP and host-gap."
 }
 
 // configs are the services' settings, checked.
@@ -163,12 +166,12 @@ func (c *serveCommand) configs() (all configs, err error) {
 	all.scheduler = scheduler.Config{Sites: all.fetcher.Gate.Sites, Pins: c.Pin, MaxInterval: c.MaxInterval, Eagerness: c.Eagerness, TraceRatio: c.TraceRatio}
 	all.indexer = indexer.Config{Retention: c.Retention, Search: c.Search}
 	all.subscription = subscription.Config{
-		Token: c.Token, Exposed: c.runs(subscriptionService) && (c.PublicURL != nil || !isLoopback(c.Listen)),
+		Token: c.Token, Exposed: c.runs(subscriptionService) && (c.PublicURL != nil || !c.Listen.isLoopback()),
 		Bot: subscription.Bot{
 			Agent: c.AgentName, Contact: c.Contact, HostGap: c.HostGap, Signs: c.BotKey != "",
 			FeedRobots: c.FeedRobots, ContentRobots: c.ContentRobots, ArticleRobots: c.ArticleRobots,
 		},
-		Outbound: all.fetcher.Gate.Guard, DefaultHub: c.Hub, LocalURL: "http://" + c.Listen, TagExpiry: c.TagExpiry, JaegerURL: c.JaegerURL,
+		Outbound: all.fetcher.Gate.Guard, DefaultHub: c.Hub, LocalURL: "http://" + string(c.Listen), TagExpiry: c.TagExpiry, JaegerURL: c.JaegerURL,
 	}
 	if c.PublicURL != nil {
 		all.subscription.PublicURL = strings.TrimSuffix(c.PublicURL.String(), "/")
@@ -208,7 +211,7 @@ func (c *serveCommand) contradiction() error {
 	switch {
 	case public != nil && (public.Scheme != "http" && public.Scheme != "https" || public.Host == "" || public.User != nil || public.RawQuery != ""):
 		return errors.New("--public-url must be like https://forager.example.org")
-	case c.NATS == "" && !isLoopback(c.NATSListen) && c.Token == "":
+	case c.NATS == "" && !c.NATSListen.isLoopback() && c.Token == "":
 		return errors.New("--token is required with a --nats-listen address that is not loopback")
 	case c.NATS == "" && !c.runs(subscriptionService):
 		return errors.New("--nats is required: the services find each other through NATS, and only the subscription service can embed it")
@@ -218,11 +221,6 @@ func (c *serveCommand) contradiction() error {
 		return errors.New("--cache-mb must be at least 16")
 	}
 	return nil
-}
-
-func isLoopback(hostPort string) bool {
-	host, _, _ := net.SplitHostPort(hostPort)
-	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
 func (c *serveCommand) logger() *slog.Logger {

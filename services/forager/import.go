@@ -24,7 +24,7 @@ const (
 )
 
 type importCommand struct {
-	File string `arg:"" help:"OPML, or URLs one to a line; - for standard input."`
+	File string `arg:"" placeholder:"FILE" help:"OPML, or URLs one to a line; - for standard input."`
 	subscribeFlags
 	clientFlags
 }
@@ -52,19 +52,21 @@ func openInput(name string) (io.ReadCloser, error) {
 func (c *importCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	file, err := openInput(c.File)
 	if err != nil {
-		return err
+		return unreadable(c.File, err)
 	}
 	defer file.Close()
 	items, problems, err := feedlist.Read(file)
 	if err != nil {
-		return fmt.Errorf("%s: %w", c.File, err)
+		return unreadable(c.File, err)
 	}
 	report := &importReport{Unused: []unusedEntry{}}
 	for _, problem := range problems {
 		report.Unused = append(report.Unused, unusedEntry(problem))
 	}
-	if err := c.send(ctx, items, report); err != nil {
-		return fmt.Errorf("stopped after %d feeds, and it is safe to run again: %s", report.Added+report.Existing, explain(err))
+	if err := c.send(ctx, items, report); err != nil && report.Added+report.Existing == 0 {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("stopped after %d feeds, and it is safe to run again: %s", report.Added+report.Existing, c.explain(err))
 	}
 	slices.SortStableFunc(report.Unused, func(a, b unusedEntry) int { return cmp.Compare(a.Line, b.Line) })
 	if c.JSON {
@@ -77,7 +79,7 @@ func (c *importCommand) Run(ctx context.Context, out *terminal.Printer) error {
 			report.Added+report.Existing, report.Added, report.Existing, len(report.Unused))
 	}
 	if report.Added+report.Existing == 0 && len(report.Unused) > 0 {
-		return exitError{status: 1}
+		return exitError{status: failureStatus}
 	}
 	return err
 }
@@ -114,7 +116,7 @@ type exportCommand struct {
 func (c *exportCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	private := 0
 	err := feedlist.WriteOPML(out, "Forager subscriptions", func(yield func(feedlist.Item, error) bool) {
-		for feed, err := range allFeeds(ctx, c.client(), &foragerv1.ListFeedsRequest{App: c.App, Subscriber: c.Subscriber}) {
+		for feed, err := range allFeeds(ctx, out, c.client(), &foragerv1.ListFeedsRequest{App: c.App, Subscriber: c.Subscriber}) {
 			if feed.GetAuthenticated() {
 				private++
 			}

@@ -24,7 +24,7 @@ import (
 const inspectCache = 256 << 20
 
 type inspectCommand struct {
-	Source string `arg:"" name:"file-or-url" help:"A file, - for standard input, or a URL."`
+	Source string `arg:"" name:"file-or-url" placeholder:"FILE" help:"A file, - for standard input, or a URL."`
 	Base   string `placeholder:"URL" help:"The address that a file was served from, for its relative links."`
 	Kind   kind   `default:"feed" enum:"feed,page" help:"What to read it as: feed or page."`
 	JSON   bool   `name:"json" help:"Print one JSON object."`
@@ -36,7 +36,10 @@ func (c *inspectCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	if c.Kind.value() == foragerv1.SubscribeRequest_page {
 		show = c.showPage
 	}
-	if err := show(ctx, out); err != nil {
+	err := show(ctx, out)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return unreadable(c.Source, failure)
+	} else if err != nil {
 		return fmt.Errorf("%s: %w", feedurl.Redact(c.Source), err)
 	}
 	return nil
@@ -59,7 +62,7 @@ func (c *inspectCommand) showFeed(ctx context.Context, out *terminal.Printer) er
 		out.Line("%s", url)
 	}
 	for _, warning := range seen.Warnings {
-		out.Line("warning: %s", warning)
+		out.Wrapped("warning: ", warning)
 	}
 	out.Line("")
 	return entryListing.print(out, false, onePage(seen.Entries, nil))
@@ -99,6 +102,8 @@ func (c *inspectCommand) readFeed(ctx context.Context) (*feed.Document, string, 
 	if errors.Is(err, feed.ErrNotAFeed) {
 		if links := feed.Discover(source); len(links) > 0 {
 			err = fmt.Errorf("%w; it names the feed %s", err, links[0].URL)
+		} else {
+			err = fmt.Errorf("%w; to read it as a page, add --kind page", err)
 		}
 	}
 	return document, source.URL, err
@@ -129,7 +134,7 @@ func (c *inspectCommand) locate(limit int64) (from origin, err error) {
 	case !hasScheme && errors.Is(err, fs.ErrNotExist):
 		return from, errors.New("no such file; to fetch a URL, start it with https://")
 	case !hasScheme:
-		return from, errors.Unwrap(err)
+		return from, err
 	}
 	keepInMemory(&from.config.Gate, inspectCache)
 	from.remote = &address

@@ -10,22 +10,20 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/feedforager/forager/pkg/paging"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/services/forager/terminal"
 )
 
 // listing prints items as JSON lines or as a table.
 type listing[T proto.Message] struct {
-	headings []string
-	row      func(T) []string
+	columns []terminal.Column
+	row     func(T) []string
 	// empty is said to a person when there is no item.
 	empty string
 }
 
 func (l listing[T]) print(out *terminal.Printer, asJSON bool, items iter.Seq2[T, error]) error {
-	table, count := out.Table(l.headings...), 0
-	defer table.Flush()
+	table, count := out.Table(l.columns...), 0
 	for item, err := range items {
 		if count++; err == nil && asJSON {
 			err = out.JSON(item)
@@ -55,10 +53,18 @@ func (c *feedsCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	if c.State != nil {
 		request.State = new(foragerv1.Feed_State(foragerv1.Feed_State_value[*c.State]))
 	}
+	empty := "No feeds. Add one with `forager subscribe URL`."
+	if c.Match != "" || c.State != nil || c.Subscriber != nil || c.App != "" {
+		empty = "Nothing matches."
+	} else if request.Kind == foragerv1.SubscribeRequest_page {
+		empty = "No pages. Add one with `forager subscribe URL --kind page`."
+	}
 	now := time.Now()
 	return listing[*foragerv1.Feed]{
-		headings: []string{"STATE", "SUBSCRIBERS", "NEXT POLL", "URL", "TITLE OR CAUSE"},
-		empty:    "No feeds. Add one with `forager subscribe URL`.",
+		columns: []terminal.Column{
+			terminal.Whole("STATE"), terminal.Extra("SUBSCRIBERS"), terminal.Extra("NEXT POLL"), terminal.Address("URL"), terminal.Words("TITLE OR CAUSE"),
+		},
+		empty: empty,
 		row: func(feed *foragerv1.Feed) []string {
 			next := "-"
 			if feed.NextPoll != nil {
@@ -66,7 +72,7 @@ func (c *feedsCommand) Run(ctx context.Context, out *terminal.Printer) error {
 			}
 			return []string{feed.State.String(), fmt.Sprint(feed.Subscribers), next, feed.Url, cmp.Or(feed.GetReason(), feed.Title)}
 		},
-	}.print(out, c.JSON, allFeeds(ctx, c.client(), request))
+	}.print(out, c.JSON, allFeeds(ctx, out, c.client(), request))
 }
 
 type entriesCommand struct {
@@ -76,20 +82,15 @@ type entriesCommand struct {
 }
 
 var entryListing = listing[*foragerv1.Entry]{
-	headings: []string{"DATE", "TITLE", "URL"},
-	empty:    "No entries.",
-	row:      func(entry *foragerv1.Entry) []string { return []string{entryDate(entry), entryTitle(entry), entry.Url} },
+	columns: []terminal.Column{terminal.Extra("DATE"), terminal.Words("TITLE"), terminal.Address("URL")},
+	empty:   "No entries.",
+	row:     func(entry *foragerv1.Entry) []string { return []string{entryDate(entry), entryTitle(entry), entry.Url} },
 }
 
 func (c *entriesCommand) Run(ctx context.Context, out *terminal.Printer) error {
-	api, left := c.client(), c.Limit
-	return entryListing.print(out, c.JSON, pages(func(token string) ([]*foragerv1.Entry, string, error) {
-		page, err := api.ListEntries(ctx, &foragerv1.ListEntriesRequest{Feed: c.URL, App: c.App, PageSize: cmp.Or(left, paging.MaxSize), PageToken: token})
-		if left > 0 {
-			if left -= uint32(len(page.GetEntries())); left == 0 {
-				return page.Entries, "", err
-			}
-		}
+	api := c.client()
+	return entryListing.print(out, c.JSON, pages(out, c.Limit, func(size uint32, token string) ([]*foragerv1.Entry, string, error) {
+		page, err := api.ListEntries(ctx, &foragerv1.ListEntriesRequest{Feed: c.URL, App: c.App, PageSize: size, PageToken: token})
 		return page.GetEntries(), page.GetNextPageToken(), err
 	}))
 }
@@ -111,8 +112,10 @@ type hostsCommand struct {
 func (c *hostsCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	api, now := c.client(), time.Now()
 	return listing[*foragerv1.Host]{
-		headings: []string{"HOST", "REGION", "FEEDS", "BACKLOG", "LATE BY", "GAP", "HOLD ENDS"},
-		empty:    "No hosts.",
+		columns: []terminal.Column{
+			terminal.Address("HOST"), terminal.Extra("REGION"), terminal.Whole("FEEDS"), terminal.Whole("BACKLOG"), terminal.Extra("LATE BY"), terminal.Extra("GAP"), terminal.Whole("HOLD ENDS"),
+		},
+		empty: "No hosts.",
 		row: func(host *foragerv1.Host) []string {
 			hold := "-"
 			if host.HeldUntil != nil {
@@ -123,8 +126,8 @@ func (c *hostsCommand) Run(ctx context.Context, out *terminal.Printer) error {
 				host.Lateness.AsDuration().Round(time.Second).String(), host.Gap.AsDuration().String(), hold,
 			}
 		},
-	}.print(out, c.JSON, pages(func(token string) ([]*foragerv1.Host, string, error) {
-		page, err := api.ListHosts(ctx, &foragerv1.ListHostsRequest{Query: c.Match, PageSize: paging.MaxSize, PageToken: token})
+	}.print(out, c.JSON, pages(out, 0, func(size uint32, token string) ([]*foragerv1.Host, string, error) {
+		page, err := api.ListHosts(ctx, &foragerv1.ListHostsRequest{Query: c.Match, PageSize: size, PageToken: token})
 		return page.GetHosts(), page.GetNextPageToken(), err
 	}))
 }

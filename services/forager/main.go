@@ -3,14 +3,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -21,7 +24,7 @@ import (
 var release string
 
 type commands struct {
-	Config configFile `help:"YAML file with a key for any flag." placeholder:"FILE"`
+	Config configFile `group:"Settings" help:"YAML file with a key for any flag." placeholder:"FILE"`
 
 	Serve       serveCommand       `cmd:"" group:"Run" help:"Run the named services, or all four."`
 	Copy        copyCommand        `cmd:"" group:"Run" help:"Copy a stopped one-machine install into PostgreSQL."`
@@ -30,20 +33,22 @@ type commands struct {
 	Import      importCommand      `cmd:"" group:"Subscribe" help:"Subscribe to an OPML file or a list of URLs."`
 	Export      exportCommand      `cmd:"" group:"Subscribe" help:"Write the subscriptions as OPML."`
 	Refresh     refreshCommand     `cmd:"" group:"Subscribe" help:"Poll feeds now."`
-	Tail        tailCommand        `cmd:"" group:"Look" help:"Print events as they happen."`
-	Feeds       feedsCommand       `cmd:"" group:"Look" help:"List the watched feeds."`
-	Entries     entriesCommand     `cmd:"" group:"Look" help:"List a feed's entries, newest first."`
-	Hosts       hostsCommand       `cmd:"" group:"Look" help:"List the hosts, with their pace and backlog."`
-	Page        pageCommand        `cmd:"" group:"Look" help:"Show what a crawled page is about."`
-	searchCommands
-	reportCommands
-	Apps    appsCommand    `cmd:"" group:"Apps" help:"List apps, create one or set its quotas."`
-	Tokens  tokensCommand  `cmd:"" group:"Apps" help:"List, create or revoke apps' tokens."`
-	Tag     tagCommand     `cmd:"" group:"Apps" help:"Show the tag that has a site's pages crawled, and list its sites."`
-	Webhook webhookCommand `cmd:"" group:"Apps" help:"Have an app's events posted to a URL."`
-	Inspect inspectCommand `cmd:"" group:"Without a server" help:"Show how a feed or a page is read."`
-	Robots  robotsCommand  `cmd:"" group:"Without a server" help:"Test a robots.txt file. Exits 0 if allowed, 1 if barred, 2 on error."`
-	Version versionCommand `cmd:"" group:"Without a server" help:"Print the version."`
+	Tail        tailCommand        `cmd:"" group:"Read" help:"Print events as they happen."`
+	Feeds       feedsCommand       `cmd:"" group:"Read" help:"List the watched feeds."`
+	Entries     entriesCommand     `cmd:"" group:"Read" help:"List a feed's entries, newest first."`
+	Page        pageCommand        `cmd:"" group:"Read" help:"Show what a crawled page is about."`
+	Search      searchCommand      `cmd:"" group:"Read" help:"Find entries, pages and podcasts by their words."`
+	Explain     explainCommand     `cmd:"" group:"Diagnose" help:"Say why a feed or a page has or has not updated."`
+	Report      reportCommand      `cmd:"" group:"Diagnose" help:"List the URLs that could not be read, why, and how to fix them."`
+	Hosts       hostsCommand       `cmd:"" group:"Diagnose" help:"List the hosts, with their pace and backlog."`
+	Apps        appsCommand        `cmd:"" group:"Apps" help:"List apps, create one or set its quotas."`
+	Tokens      tokensCommand      `cmd:"" group:"Apps" help:"List, create or revoke apps' tokens."`
+	Tag         tagCommand         `cmd:"" group:"Apps" help:"Show the tag that has a site's pages crawled, and its sites."`
+	Webhook     webhookCommand     `cmd:"" group:"Apps" help:"Have an app's events posted to a URL."`
+	Inspect     inspectCommand     `cmd:"" group:"Without a server" help:"Show how a feed or a page is read."`
+	Robots      robotsCommand      `cmd:"" group:"Without a server" help:"Test a URL against a robots.txt file."`
+	Completion  completionCommand  `cmd:"" group:"Without a server" help:"Print the script that makes Tab complete these commands."`
+	Version     versionCommand     `cmd:"" group:"Without a server" help:"Print the version."`
 }
 
 // exitError ends the program with a status. Without a cause, it has been explained already.
@@ -54,46 +59,69 @@ type exitError struct {
 
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 
-const usageStatus = 2
+const (
+	failureStatus = 1
+	usageStatus   = 2
+)
+
+// answerLimit keeps a script from waiting for ever on a server that has hung.
+const answerLimit = 2 * time.Minute
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second signal ends the program at once.
+	http.DefaultTransport.(*http.Transport).ResponseHeaderTimeout = answerLimit
+	os.Exit(run(context.Background(), os.Args[1:]))
+}
+
+// untilSignal is for the commands that stop in good order. A second signal ends the program at once.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	os.Exit(run(ctx, os.Args[1:]))
+	return ctx, stop
 }
 
 func newParser(cli *commands) *kong.Kong {
-	return kong.Must(cli, kong.Name("forager"), kong.DefaultEnvars("FORAGER"),
-		kong.Description("Forager fetches feeds politely and announces each new entry once."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+	return kong.Must(cli, kong.Name("forager"), kong.PostBuild(bindVariables), kong.PostBuild(wordBadValues),
+		kong.Description("Forager fetches feeds politely and announces each new entry once."), kong.Help(showHelp))
 }
 
 func run(ctx context.Context, args []string) int {
-	if len(args) == 0 {
+	parser := newParser(&commands{})
+	switch {
+	case len(args) == 0:
 		args = []string{"--help"}
+	case args[0] == "help":
+		args = append(args[1:], "--help")
+	case args[0] == "--version":
+		args = []string{"version"}
+	case args[0] == completeWord:
+		complete(os.Stdout, parser.Model.Node, args[1:])
+		return 0
 	}
-	cli := &commands{}
-	command, err := newParser(cli).Parse(args)
+	command, err := parser.Parse(args)
 	if err != nil {
-		terminal.Warn("%v (see forager --help)", err)
+		terminal.Warn("%s", explainUsage(err))
 		return usageStatus
 	}
-	err = perform(ctx, command, terminal.Stdout())
-	exit, hasStatus := errors.AsType[exitError](err)
-	switch {
-	case err == nil:
+	if err = perform(ctx, command, terminal.Stdout()); err == nil {
 		return 0
-	case hasStatus && exit.cause == nil:
-	case ctx.Err() == nil:
-		terminal.Warn("%s", explain(err))
 	}
-	return max(exit.status, 1)
+	exit, hasStatus := errors.AsType[exitError](err)
+	if !hasStatus {
+		exit = exitError{status: failureStatus, cause: err}
+	}
+	if exit.cause != nil && !errors.Is(exit.cause, context.Canceled) {
+		word := explain
+		if caller, ok := command.Selected().Target.Addr().Interface().(interface{ explain(error) string }); ok {
+			word = caller.explain
+		}
+		terminal.Warn("%s", word(exit.cause))
+	}
+	return exit.status
 }
 
 func perform(ctx context.Context, command *kong.Context, out *terminal.Printer) error {
 	command.BindTo(ctx, (*context.Context)(nil))
-	return errors.Join(command.Run(out), out.Flush())
+	return cmp.Or(command.Run(out), out.Flush())
 }
 
 func version() string {

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
@@ -36,7 +38,7 @@ func printPage(out *terminal.Printer, page *foragerv1.Page) {
 	out.Line("%s", cmp.Or(page.Title, "(no title)"))
 	printPageFields(out, page)
 	for line := range strings.Lines("\n" + page.Text) {
-		out.Line("%s", strings.TrimSuffix(line, "\n"))
+		out.Wrapped("", strings.TrimSuffix(line, "\n"))
 	}
 }
 
@@ -50,7 +52,7 @@ func printPageFields(out *terminal.Printer, page *foragerv1.Page) {
 		{"Image:", page.ImageUrl}, {"Keywords:", strings.Join(page.Keywords, ", ")}, {"Search:", search},
 	} {
 		if field[1] != "" {
-			out.Line("  %-10s %s", field[0], field[1])
+			out.Wrapped(fmt.Sprintf("  %-10s ", field[0]), field[1])
 		}
 	}
 }
@@ -59,6 +61,14 @@ type tagCommand struct {
 	Sites  []string `arg:"" optional:"" name:"site" help:"Domains to add. Each covers its subdomains."`
 	Remove bool     `help:"Take the sites off the list."`
 	clientFlags
+}
+
+// Validate is called by kong.
+func (c *tagCommand) Validate() error {
+	if c.Remove && len(c.Sites) == 0 {
+		return errors.New("name the sites to --remove")
+	}
+	return nil
 }
 
 func (c *tagCommand) Run(ctx context.Context, out *terminal.Printer) error {

@@ -10,30 +10,16 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/feedforager/forager/pkg/accessreport"
-	"github.com/feedforager/forager/pkg/paging"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/services/forager/terminal"
 )
 
-type reportCommands struct {
-	Explain explainCommand `cmd:"" group:"Look" help:"Say why a feed or a page has or has not updated."`
-	Report  reportCommand  `cmd:"" group:"Look" help:"List the URLs that could not be read, why, and how to fix them."`
-}
-
 type reportCommand struct {
 	Host     string `arg:"" optional:"" help:"A host name, or any URL at it. Every site if left out."`
-	Crawler  string `placeholder:"NAME" help:"Only this crawler: feed, content or article."`
+	Crawler  string `placeholder:"NAME" suggest:"feed,content,article" help:"Only this crawler: feed, content or article."`
 	WeeksAgo uint32 `placeholder:"N" help:"0 for the last seven days, 1 for the seven before, and so on up to 12."`
 	CSV      bool   `name:"csv" help:"Print CSV."`
 	clientFlags
-}
-
-func (reportCommand) Help() string {
-	return `Examples:
-
-	forager report
-	forager report example.com --crawler content
-	forager report --weeks-ago 1 --csv > report.csv`
 }
 
 func (c *reportCommand) Validate() error {
@@ -47,10 +33,10 @@ func (c *reportCommand) Validate() error {
 func (c *reportCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	api := c.client()
 	crawler, _ := accessreport.Crawler(c.Crawler) // Validate has checked it.
-	request := &foragerv1.GetAccessReportRequest{Host: c.Host, Crawler: crawler, WeeksAgo: c.WeeksAgo, App: c.App, PageSize: paging.MaxSize}
+	request := &foragerv1.GetAccessReportRequest{Host: c.Host, Crawler: crawler, WeeksAgo: c.WeeksAgo, App: c.App}
 	var page *foragerv1.GetAccessReportResponse
-	problems := pages(func(token string) (_ []*foragerv1.AccessProblem, _ string, err error) {
-		request.PageToken = token
+	problems := pages(out, 0, func(size uint32, token string) (_ []*foragerv1.AccessProblem, _ string, err error) {
+		request.PageSize, request.PageToken = size, token
 		page, err = api.GetAccessReport(ctx, request)
 		return page.GetProblems(), page.GetNextPageToken(), err
 	})
@@ -74,6 +60,10 @@ func (c *reportCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	return nil
 }
 
+var problemColumns = []terminal.Column{
+	terminal.Whole("CAUSE"), terminal.Extra("TIMES"), terminal.Extra("LAST"), terminal.Address("URL"), terminal.Words("REASON"),
+}
+
 // printProblems prints a table for each site and crawler, and under it each fix once.
 func printProblems(out *terminal.Printer, problems iter.Seq2[*foragerv1.AccessProblem, error]) (count int, err error) {
 	var section string
@@ -81,9 +71,8 @@ func printProblems(out *terminal.Printer, problems iter.Seq2[*foragerv1.AccessPr
 	var fixes []string
 	finish := func() {
 		if table != nil {
-			table.Flush()
 			for _, fix := range fixes {
-				out.Line("%s", fix)
+				out.Wrapped("", fix)
 			}
 			out.Line("")
 		}
@@ -96,7 +85,7 @@ func printProblems(out *terminal.Printer, problems iter.Seq2[*foragerv1.AccessPr
 		if heading := fmt.Sprintf("%s, %s crawler", problem.Host, problem.Crawler); heading != section {
 			finish()
 			out.Line("%s", heading)
-			section, table, fixes = heading, out.Table("CAUSE", "TIMES", "LAST", "URL", "REASON"), nil
+			section, table, fixes = heading, out.Table(problemColumns...), nil
 		}
 		table.Row(problem.Cause.String(), fmt.Sprint(problem.Attempts), problem.Last.AsTime().Local().Format("2006-01-02 15:04"), problem.Url, problem.Reason)
 		if fix := fmt.Sprintf("To fix %s: %s", problem.Cause, problem.Fix); !slices.Contains(fixes, fix) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"strings"
@@ -14,11 +15,15 @@ import (
 const barredStatus = 1
 
 type robotsCommand struct {
-	File   string        `arg:"" help:"A robots.txt file; - for standard input."`
+	File   string        `arg:"" placeholder:"FILE" help:"A robots.txt file; - for standard input."`
 	URL    string        `arg:"" help:"The URL, or just the path, to test."`
 	Agent  string        `default:"Forager-Feed" help:"The crawler's token."`
-	Policy robots.Policy `default:"named" help:"strict obeys \"User-agent: *\" too; named, only a group that names the crawler."`
+	Policy robots.Policy `default:"named" enum:"named,strict,ignore" help:"strict obeys \"User-agent: *\" too; named, only a group that names the crawler."`
 	JSON   bool          `name:"json" help:"Print one JSON object."`
+}
+
+func (robotsCommand) Help() string {
+	return "It exits with 0 if the URL is allowed, 1 if it is barred, and 2 on an error."
 }
 
 type robotsReport struct {
@@ -45,10 +50,13 @@ func (c *robotsCommand) Run(out *terminal.Printer) error {
 	if verdict.CrawlDelay > 0 && !c.JSON {
 		out.Line("crawl delay: %s", verdict.CrawlDelay)
 	}
+	if err = cmp.Or(err, out.Flush()); err != nil {
+		return exitError{status: usageStatus, cause: err}
+	}
 	if !verdict.Allowed {
 		return exitError{status: barredStatus}
 	}
-	return err
+	return nil
 }
 
 func (c *robotsCommand) verdict() (robots.Verdict, error) {
@@ -62,9 +70,12 @@ func (c *robotsCommand) verdict() (robots.Verdict, error) {
 	}
 	file, err := openInput(c.File)
 	if err != nil {
-		return robots.Verdict{}, err
+		return robots.Verdict{}, unreadable(c.File, err)
 	}
 	defer file.Close()
 	body, err := io.ReadAll(io.LimitReader(file, robots.MaxBytes+1))
-	return robots.Parse(body).Check(c.Policy, fetcher.RobotsNames(c.Agent), address.URL()), err
+	if err != nil {
+		return robots.Verdict{}, unreadable(c.File, err)
+	}
+	return robots.Parse(body).Check(c.Policy, fetcher.RobotsNames(c.Agent), address.URL()), nil
 }

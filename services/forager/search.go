@@ -11,10 +11,6 @@ import (
 	"github.com/feedforager/forager/services/forager/terminal"
 )
 
-type searchCommands struct {
-	Search searchCommand `cmd:"" group:"Look" help:"Find entries, pages and podcasts by their words."`
-}
-
 type searchCommand struct {
 	Words    searchWords `arg:"" help:"Words that must all occur, then any to exclude as -word. A phrase keeps its quotes: '\"two words\"'."`
 	Feed     string      `placeholder:"URL" help:"Only this feed, by URL or id."`
@@ -22,7 +18,7 @@ type searchCommand struct {
 	Language string      `placeholder:"TAG" help:"Only this language; pt also finds pt-BR."`
 	Since    moment      `placeholder:"TIME" help:"Only from then on: 2026-12-31, 2026-12-31T18:00:00Z, or 48h for that long ago."`
 	Until    moment      `placeholder:"TIME" help:"Only from before then."`
-	Limit    uint32      `default:"20" placeholder:"N" help:"At most this many: 20 unless set, and all for 0."`
+	Limit    uint32      `default:"20" placeholder:"N" help:"At most this many; all for 0."`
 	clientFlags
 }
 
@@ -45,9 +41,9 @@ func (c *searchCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	if c.Kind != nil {
 		request.Kind = new(foragerv1.SearchResult_Kind(foragerv1.SearchResult_Kind_value[*c.Kind]))
 	}
-	api, shown := c.client(), uint32(0)
-	for result, err := range pages(func(token string) ([]*foragerv1.SearchResult, string, error) {
-		request.PageSize, request.PageToken = max(c.Limit, shown)-shown, token
+	api, shown := c.client(), 0
+	for result, err := range pages(out, c.Limit, func(size uint32, token string) ([]*foragerv1.SearchResult, string, error) {
+		request.PageSize, request.PageToken = size, token
 		page, err := api.Search(ctx, request)
 		return page.GetResults(), page.GetNextPageToken(), err
 	}) {
@@ -56,7 +52,7 @@ func (c *searchCommand) Run(ctx context.Context, out *terminal.Printer) error {
 		} else if err == nil {
 			printResult(out, result)
 		}
-		if shown++; err != nil || shown == c.Limit {
+		if shown++; err != nil {
 			return err
 		}
 	}
@@ -74,10 +70,10 @@ func printResult(out *terminal.Printer, result *foragerv1.SearchResult) {
 	if result.Published != nil {
 		source += ", " + result.Published.AsTime().Local().Format("2006-01-02")
 	}
-	out.Line("%s (%s)", cmp.Or(result.Title, "(no title)"), source)
+	out.Wrapped("", cmp.Or(result.Title, "(no title)")+" ("+source+")")
 	out.Line("  %s", cmp.Or(result.Url, result.Feed.GetUrl()))
 	if result.Snippet != "" {
-		out.Line("  %s", result.Snippet)
+		out.Wrapped("  ", result.Snippet)
 	}
 	out.Line("")
 }

@@ -1,16 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/nats-io/nats.go"
 	"go.opentelemetry.io/otel"
 
@@ -54,20 +57,26 @@ type process struct {
 	closers []func()
 }
 
-func (c *serveCommand) Run(ctx context.Context) error {
+func (c *serveCommand) Run(ctx context.Context, parsed *kong.Context) error {
+	ctx, stop := untilSignal(ctx)
+	defer stop()
+	stray, mistyped := strayVariables(parsed, os.Environ())
 	configs, err := c.configs()
-	if err != nil {
-		return err
+	if err = cmp.Or(mistyped, err); err != nil {
+		return exitError{status: usageStatus, cause: err}
 	}
 	p := &process{serveCommand: c, configs: configs, log: c.logger()}
+	if len(stray) > 0 {
+		p.log.Warn("variables ignored: `forager serve --help` lists the settings", "names", stray)
+	}
 	p.telemetry = telemetry.NewProcess(p.log, version())
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { p.log.Warn("traces not exported", "error", err) }))
 	defer p.close()
 
 	var listener net.Listener
 	if c.Listen != "" {
-		if listener, err = net.Listen("tcp", c.Listen); err != nil {
-			return fmt.Errorf("--listen %s: %w", c.Listen, errors.Unwrap(err))
+		if listener, err = listen("--listen", c.Listen); err != nil {
+			return err
 		}
 		defer listener.Close()
 	}
@@ -97,8 +106,17 @@ func (p *process) connect(ctx context.Context) error {
 	config, log := p.configs.bus, p.log.With("service", "nats")
 	var options []nats.Option
 	if config.URL == "" {
-		own := embedded.Config{Dir: filepath.Join(p.Data, "nats"), Listen: p.NATSListen}
-		if !isLoopback(p.NATSListen) {
+		// The embedded server reports a port in use only as a line of its log.
+		probe, err := listen("--nats-listen", p.NATSListen)
+		if err != nil {
+			return err
+		}
+		probe.Close()
+		if err := os.MkdirAll(p.Data, 0o700); err != nil {
+			return fmt.Errorf("cannot make the folder %s: %w; choose another with --data", p.Data, errors.Unwrap(err))
+		}
+		own := embedded.Config{Dir: filepath.Join(p.Data, "nats"), Listen: string(p.NATSListen)}
+		if !p.NATSListen.isLoopback() {
 			own.Token = p.Token
 		}
 		server, err := embedded.Start(own, log)
@@ -211,6 +229,9 @@ func (p *process) run(ctx context.Context, listener net.Listener) {
 		p.log.Info("HTTP is listening", "url", "http://"+listener.Addr().String())
 	}
 	p.log.Info("ready", "version", version())
+	if p.door != nil {
+		p.log.Info("open the console in a browser", "url", p.consoleURL(listener))
+	}
 	loop.All(rest, tasks...)
 }
 

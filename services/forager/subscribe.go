@@ -25,7 +25,7 @@ const (
 type subscribeCommand struct {
 	URLs []string `arg:"" name:"url" help:"A feed, or a page that names its feed."`
 	subscribeFlags
-	Wait time.Duration `default:"45s" help:"How long to wait for the first fetches; 0 not to."`
+	Wait time.Duration `default:"45s" placeholder:"DURATION" help:"How long to wait for the first fetches; 0 not to."`
 	clientFlags
 }
 
@@ -38,7 +38,7 @@ func (c *subscribeCommand) Run(ctx context.Context, out *terminal.Printer) error
 			return false
 		}
 		terminal.Warn("%s", explain(err))
-		status = exitError{status: 1}
+		status = exitError{status: failureStatus}
 		return true
 	}
 	for _, url := range c.URLs {

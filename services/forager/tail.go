@@ -16,6 +16,8 @@ type tailCommand struct {
 }
 
 func (c *tailCommand) Run(ctx context.Context, out *terminal.Printer) error {
+	ctx, stop := untilSignal(ctx)
+	defer stop()
 	api := c.client()
 	api.Interrupted = func(error) { terminal.Warn("lost the server; waiting for it, and no event will be missed") }
 	for event, err := range api.Events(ctx, c.App, c.Cursor) {

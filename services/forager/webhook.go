@@ -2,16 +2,18 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
-	"github.com/feedforager/forager/pkg/paging"
+	"connectrpc.com/connect"
+
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/services/forager/terminal"
 )
 
 type webhookCommand struct {
-	Show   showWebhookCommand   `cmd:"" default:"withargs" help:"Show the webhook and how it is doing."`
+	Show   showWebhookCommand   `cmd:"" default:"withargs" help:"Show the webhook and how it is doing. This is the default."`
 	Set    setWebhookCommand    `cmd:"" help:"Post the events from now on to a URL."`
 	Delete deleteWebhookCommand `cmd:"" help:"Stop posting, and drop what is pending or parked."`
 	Parked parkedCommand        `cmd:"" help:"List the events that could not be posted in three days."`
@@ -24,8 +26,13 @@ type showWebhookCommand struct {
 
 func (c *showWebhookCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	found, err := c.client().GetWebhook(ctx, &foragerv1.GetWebhookRequest{App: c.App})
+	if connect.CodeOf(err) == connect.CodeNotFound {
+		return errors.New(explain(err) + "; name another with --app, or set one with `forager webhook set URL`")
+	}
 	return listing[*foragerv1.Webhook]{
-		headings: []string{"APP", "URL", "PENDING", "PARKED", "LAST ERROR"},
+		columns: []terminal.Column{
+			terminal.Extra("APP"), terminal.Address("URL"), terminal.Whole("PENDING"), terminal.Whole("PARKED"), terminal.Words("LAST ERROR"),
+		},
 		row: func(hook *foragerv1.Webhook) []string {
 			return []string{hook.App, hook.Url, fmt.Sprint(hook.Pending), fmt.Sprint(hook.Parked), hook.GetLastError()}
 		},
@@ -34,7 +41,7 @@ func (c *showWebhookCommand) Run(ctx context.Context, out *terminal.Printer) err
 
 type setWebhookCommand struct {
 	URL          string   `arg:"" help:"Where to post."`
-	Type         []string `help:"Post only these types, such as entry.created."`
+	Type         []string `placeholder:"TYPE" help:"Post only these types, such as entry.created."`
 	RotateSecret bool     `help:"Sign with a new secret from now on."`
 	clientFlags
 }
@@ -63,13 +70,13 @@ type parkedCommand struct {
 func (c *parkedCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	api := c.client()
 	return listing[*foragerv1.ParkedEvent]{
-		headings: []string{"TIME", "TYPE", "ID", "LAST ERROR"},
-		empty:    "Nothing is parked.",
+		columns: []terminal.Column{terminal.Whole("TIME"), terminal.Extra("TYPE"), terminal.Extra("ID"), terminal.Words("LAST ERROR")},
+		empty:   "Nothing is parked.",
 		row: func(parked *foragerv1.ParkedEvent) []string {
 			return []string{parked.Event.Time.AsTime().Local().Format(time.DateTime), parked.Event.Type, parked.Event.Id, parked.LastError}
 		},
-	}.print(out, c.JSON, pages(func(token string) ([]*foragerv1.ParkedEvent, string, error) {
-		page, err := api.ListParked(ctx, &foragerv1.ListParkedRequest{App: c.App, PageSize: paging.MaxSize, PageToken: token})
+	}.print(out, c.JSON, pages(out, 0, func(size uint32, token string) ([]*foragerv1.ParkedEvent, string, error) {
+		page, err := api.ListParked(ctx, &foragerv1.ListParkedRequest{App: c.App, PageSize: size, PageToken: token})
 		return page.GetParked(), page.GetNextPageToken(), err
 	}))
 }

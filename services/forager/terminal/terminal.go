@@ -22,26 +22,36 @@ type Printer struct {
 	*bufio.Writer
 	// width is the terminal's, or 0 if the output is not one.
 	width int
+	// table is the latest, whose rows may still be held.
+	table *Table
 }
 
-// New returns a printer whose tables fit width, unless that is 0.
+// New returns a printer whose tables and wrapped text fit width, unless that is 0.
 func New(out io.Writer, width int) *Printer {
 	return &Printer{Writer: bufio.NewWriterSize(out, 64<<10), width: width}
 }
 
 // Stdout returns a printer for standard output.
-func Stdout() *Printer { return New(os.Stdout, widthOf(os.Stdout)) }
+func Stdout() *Printer { return New(os.Stdout, Width()) }
 
-func widthOf(file *os.File) int {
-	width, _, err := term.GetSize(int(file.Fd()))
+// Width returns the columns of standard output, or 0 if it is not a terminal.
+func Width() int {
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
 	if err != nil {
 		return 0
 	}
 	return width
 }
 
+// Flush writes out all that has been printed.
+func (p *Printer) Flush() error {
+	p.table.release()
+	return p.Writer.Flush()
+}
+
 // Line prints one line.
 func (p *Printer) Line(format string, args ...any) {
+	p.table.release()
 	fmt.Fprintln(p, Plain(fmt.Sprintf(format, args...)))
 }
 
