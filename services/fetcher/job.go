@@ -33,6 +33,13 @@ func (s *Service) handle(ctx context.Context, message jetstream.Msg, stopping <-
 	abandoned := err == nil && metadata.NumDelivered > 1
 
 	defer s.long.track(job.Id)()
+	// The tasks whose outcomes die with this process come again, which only a shared cache keeps from the site.
+	var hold time.Duration
+	if s.config.Gate.Responses.Shared() {
+		hold = jobSlice
+	}
+	report := s.reporter.forJob(hold)
+	defer report.close()
 	visit := s.gate.Visit(job, stopping)
 	tasks := make(chan *pipelinev1.Task, len(job.Tasks))
 	for _, task := range job.Tasks {
@@ -43,9 +50,9 @@ func (s *Service) handle(ctx context.Context, message jetstream.Msg, stopping <-
 	lane := func() {
 		for task := range tasks {
 			if abandoned || visit.Stopping() || time.Now().After(sliceEnd) || visit.Ready().After(sliceEnd) {
-				s.reporter.report(&pipelinev1.Outcome{Ticket: task.Ticket, Result: pipelinev1.Outcome_postponed, Pace: visit.Pace()})
+				report.add(&pipelinev1.Outcome{Ticket: task.Ticket, Result: pipelinev1.Outcome_postponed, Pace: visit.Pace()})
 			} else {
-				s.perform(ctx, visit, job, task)
+				s.perform(ctx, visit, job, task, report)
 			}
 		}
 	}
@@ -58,7 +65,7 @@ func (s *Service) handle(ctx context.Context, message jetstream.Msg, stopping <-
 }
 
 // perform does a task. Its outcome goes to the scheduler, by way of the indexer if there is a document.
-func (s *Service) perform(ctx context.Context, visit *gate.Visit, job *pipelinev1.Job, task *pipelinev1.Task) {
+func (s *Service) perform(ctx context.Context, visit *gate.Visit, job *pipelinev1.Job, task *pipelinev1.Task, report *jobReport) {
 	started := time.Now()
 	_, waited := s.kit.Tracer.Continue(ctx, task.Ticket.Traceparent, "queue wait", trace.WithTimestamp(job.Issued.AsTime()))
 	waited.End()
@@ -69,7 +76,7 @@ func (s *Service) perform(ctx context.Context, visit *gate.Visit, job *pipelinev
 	err := p.run(ctx)
 	if !p.handedOver {
 		p.settle(err)
-		s.reporter.report(p.outcome)
+		report.add(p.outcome)
 	}
 	if span.IsRecording() {
 		span.SetAttributes(telemetry.FeedID.String(task.Ticket.FeedId), telemetry.Host.String(job.Host),

@@ -27,10 +27,10 @@ type reporter struct {
 
 func newReporter(b *bus.Bus, log *slog.Logger) *reporter { return &reporter{bus: b, log: log} }
 
-func (r *reporter) report(outcome *pipelinev1.Outcome) {
+func (r *reporter) report(outcomes ...*pipelinev1.Outcome) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.outcomes = append(r.outcomes, outcome)
+	r.outcomes = append(r.outcomes, outcomes...)
 	r.wake.Notify()
 }
 
@@ -69,4 +69,53 @@ func (r *reporter) flush(ctx context.Context) error {
 		done()
 	}
 	return nil
+}
+
+// jobReport holds a job's outcomes for a while, so that the scheduler writes their host once and not for each.
+type jobReport struct {
+	reporter *reporter
+	timer    *time.Timer
+
+	mu      sync.Mutex
+	holding bool
+	held    []*pipelinev1.Outcome
+}
+
+func (r *reporter) forJob(hold time.Duration) *jobReport {
+	j := &jobReport{reporter: r, holding: hold > 0}
+	if j.holding {
+		j.timer = time.AfterFunc(hold, j.release)
+	}
+	return j
+}
+
+// add passes on a failure at once, since an app may be waiting to hear of it.
+func (j *jobReport) add(outcome *pipelinev1.Outcome) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.held = append(j.held, outcome); !j.holding || outcome.Result == pipelinev1.Outcome_failed {
+		j.passOn()
+	}
+}
+
+// release passes on what is held, and from then on holds nothing.
+func (j *jobReport) release() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.holding = false
+	j.passOn()
+}
+
+func (j *jobReport) close() {
+	if j.timer != nil {
+		j.timer.Stop()
+	}
+	j.release()
+}
+
+func (j *jobReport) passOn() {
+	if len(j.held) > 0 {
+		j.reporter.report(j.held...)
+		j.held = nil
+	}
 }

@@ -87,3 +87,6 @@ func (m Memory) Put(_ context.Context, key, variant string, value []byte, ttl ti
 	m.values.Put(key+variant, value, len(value), ttl)
 	return nil
 }
+
+// Shared implements Store.
+func (Memory) Shared() bool { return false }

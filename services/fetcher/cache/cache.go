@@ -14,6 +14,8 @@ type Store interface {
 	// Put keeps a value, which the caller must not change afterwards. One that
 	// is too large is not kept, and removes the one before it.
 	Put(ctx context.Context, key, variant string, value []byte, ttl time.Duration) error
+	// Shared reports whether the values outlive this process.
+	Shared() bool
 }
 
 // shards is how many ways a budget is split. One value may fill a whole share.

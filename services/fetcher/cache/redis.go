@@ -92,6 +92,9 @@ func (r Redis) Put(ctx context.Context, key, variant string, value []byte, ttl t
 		field(key, variant), stored, expires.UnixMilli(), now.UnixMilli(), r.Budget/shards, overhead).Err()
 }
 
+// Shared implements Store.
+func (Redis) Shared() bool { return true }
+
 // shard is the prefix of two Redis keys, whose hash tag keeps them on one node of a cluster.
 func (r Redis) shard(key string) string {
 	return fmt.Sprintf("forager:{%s:%d}:", r.Name, xxh3.HashString(key)%shards)
