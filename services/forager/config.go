@@ -86,7 +86,7 @@ func parseSettings(data []byte, flags []string) (map[string]setting, []pace.Rule
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, nil, nil
 	} else if err != nil {
-		return nil, nil, fmt.Errorf("it is not valid YAML in UTF-8 or UTF-16: %s", yamlProblem(err))
+		return nil, nil, syntaxError(data, err)
 	}
 	var more any
 	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
@@ -148,10 +148,29 @@ func hostRules(node *yaml.Node) (rules []pace.Rule, err error) {
 			}
 		}
 	}
+	// A number may be quoted here, as it may for a flag.
+	for _, rule := range node.Content {
+		for _, part := range rule.Content {
+			part.Tag, part.Style = "", 0
+		}
+	}
 	if err := node.Decode(&rules); err != nil {
 		return nil, fmt.Errorf("%s; in hosts, gap is a time such as 5s and parallel is a number", yamlProblem(err))
 	}
 	return rules, nil
+}
+
+// syntaxError names the usual causes, which are hard to see or to tell from the parser's words. It quotes no line, since one may hold a secret.
+func syntaxError(data []byte, err error) error {
+	problem := "it is not valid YAML: " + yamlProblem(err)
+	for _, usual := range []struct{ text, advice string }{
+		{"\n\t", "indent with spaces, not tabs"}, {"\u00a0", "replace its non-breaking spaces with plain ones"}, {"```", "remove the ``` lines"},
+	} {
+		if bytes.Contains(data, []byte(usual.text)) {
+			problem += "; " + usual.advice
+		}
+	}
+	return errors.New(problem)
 }
 
 func yamlProblem(err error) string {

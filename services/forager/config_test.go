@@ -36,7 +36,7 @@ func TestFlagBeatsVariableBeatsFile(t *testing.T) {
 	t.Setenv("FORAGER_REGION", "variable")
 	t.Setenv("FORAGER_CONTACT", "variable")
 	serve, all, err := parseServe(t, "\ufeffregion: file\r\ncontact: file\r\nhost_gap: 2s\r\nworkers: 7\r\nprofile: true\r\ntoken: 0012\r\neagerness: 1.5\r\n"+
-		"allow-net: [10.0.0.0/8, '::1']\r\npin: [example.org=eu]\r\nserver: elsewhere\r\nhosts:\r\n  - {domain: example.org, gap: 5s}\r\n", "--region", "flag")
+		"allow-net: [10.0.0.0/8, '::1']\r\npin: [example.org=eu]\r\nserver: elsewhere\r\nhosts:\r\n  - {domain: example.org, gap: 5s, parallel: '2'}\r\n", "--region", "flag")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,6 +54,7 @@ func TestBadSettingsStopStartUpAndAreNamed(t *testing.T) {
 		{file: "host-gpa: 1s", cause: `line 1: unknown key "host-gpa"; did you mean "host-gap"?`},
 		{file: "region: eu\nFORAGER_HOST_GAP: 1s", cause: `line 2: unknown key "FORAGER_HOST_GAP"; did you mean "host-gap"?`},
 		{file: "hosts: [{domian: a.org}]", cause: `"domian" in hosts; did you mean "domain"?`},
+		{file: "pin:\n\t- a.org=eu", cause: "not tabs"},
 		{file: "host-gap:1s", cause: "a space after the colon"},
 		{file: "region: eu\n---\ntoken: t", cause: "second ---"},
 		{file: "\nsearch: some", cause: `line 2: --search: "some" is not all, podcasts or none`},
