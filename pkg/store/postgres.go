@@ -112,6 +112,8 @@ func (p *postgres) begin(ctx context.Context, purpose purpose) (session, error) 
 	return s, nil
 }
 
+func (p *postgres) readersAtOnce() int { return int(p.pool.Stat().MaxConns()) }
+
 func (p *postgres) close() error {
 	p.pool.Close()
 	return nil

@@ -107,6 +107,8 @@ func (s *sqlite) begin(ctx context.Context, purpose purpose) (session, error) {
 	}
 }
 
+func (s *sqlite) readersAtOnce() int { return cap(s.readers) }
+
 func (s *sqlite) close() error {
 	var errs []error
 	for _, conn := range s.all {

@@ -37,6 +37,7 @@ type DB struct {
 
 type backend interface {
 	begin(ctx context.Context, purpose purpose) (session, error)
+	readersAtOnce() int
 	close() error
 }
 
@@ -89,6 +90,9 @@ func (db *DB) Write(ctx context.Context, work func(*Tx) error) error {
 func (db *DB) WriteAside(ctx context.Context, work func(*Tx) error) error {
 	return db.transact(ctx, toWriteAside, work)
 }
+
+// Readers returns how many reads can run at once.
+func (db *DB) Readers() int { return db.backend.readersAtOnce() }
 
 // Postgres reports which database this is, for what the two cannot do alike.
 func (db *DB) Postgres() bool {

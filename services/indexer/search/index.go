@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/feedforager/forager/pkg/loop"
 	"github.com/feedforager/forager/pkg/store"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
@@ -36,7 +38,9 @@ type Index struct {
 	db     *store.DB
 	engine engine
 	scope  Scope
-	wake   loop.Signal
+	// searches leaves half of the database's connections to the work that events wait for.
+	searches *semaphore.Weighted
+	wake     loop.Signal
 	// busyUntil is the time, in nanoseconds, until which the index gives way.
 	busyUntil atomic.Int64
 	// The rest belongs to Pass.
@@ -46,7 +50,7 @@ type Index struct {
 
 // New returns an index. Its scope replaces the stored one at the first Pass.
 func New(db *store.DB, scope Scope) *Index {
-	x := &Index{db: db, engine: fts5{}, scope: scope}
+	x := &Index{db: db, engine: fts5{}, scope: scope, searches: semaphore.NewWeighted(int64(max(db.Readers()/2, 1)))}
 	if db.Postgres() {
 		x.engine = gin{}
 	}

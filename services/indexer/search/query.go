@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// maxQueryBytes is how much of a query is read.
+	// A query is read up to so many bytes, and so many words or phrases.
 	maxQueryBytes = 1000
+	maxTerms      = 32
 	// maxLookups is how many of a query's tokens the index is asked for. The prints check the rest.
 	maxLookups = 12
 	quotes     = `"“”„«»「」＂`
@@ -52,7 +53,7 @@ type query struct {
 // parseQuery takes any text. What stands in quotes or between spaces is a phrase, so
 // "e-mail" is one; a minus before it excludes it; and a quote left open runs to the end.
 func parseQuery(text string) (q query) {
-	for text = sanitise.Clip(text, maxQueryBytes); text != ""; {
+	for text = sanitise.Clip(text, maxQueryBytes); text != "" && len(q.wanted)+len(q.unwanted) < maxTerms; {
 		rest, excluded := strings.CutPrefix(strings.TrimLeftFunc(text, endsTerm), "-")
 		var term string
 		if first, size := utf8.DecodeRuneInString(rest); isQuote(first) {

@@ -70,6 +70,10 @@ func (x *Index) Search(ctx context.Context, request *foragerv1.SearchRequest) (*
 	if err != nil {
 		return nil, err
 	}
+	if err := x.searches.Acquire(ctx, 1); err != nil {
+		return nil, connect.NewError(connect.CodeUnavailable, errors.New("too many searches are waiting; try again"))
+	}
+	defer x.searches.Release(1)
 	s := &searching{engine: x.engine, scope: x.scope, request: request, query: parseQuery(request.Query), feeds: map[int64]*recordsv1.IndexedFeed{}}
 	return store.Get(ctx, x.db, func(tx *store.Tx) *foragerv1.SearchResponse {
 		s.tx = tx
