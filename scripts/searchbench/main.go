@@ -115,9 +115,9 @@ func (in *install) measure(ctx context.Context, rounds int) (timings, error) {
 			}
 			query.App = asker.name
 			started := time.Now()
-			response, err := in.api.Search(ctx, query)
+			results, err := in.firstResults(ctx, query)
 			times.add(started, kind.name, asker.name+" app", allSearches)
-			if len(response.GetResults()) == 0 {
+			if results == 0 || err != nil {
 				return nil, errors.Join(fmt.Errorf("no result for %v", query), err)
 			}
 		}
@@ -132,6 +132,19 @@ func (in *install) measure(ctx context.Context, rounds int) (timings, error) {
 		}
 	}
 	return times, nil
+}
+
+// firstResults asks until it has a full page or there are no more, as `forager search` does.
+func (in *install) firstResults(ctx context.Context, query *request) (results int, err error) {
+	const wanted = 20
+	for more := true; more; more = query.PageToken != "" && results < wanted {
+		response, err := in.api.Search(ctx, query)
+		if err != nil {
+			return 0, err
+		}
+		results, query.PageToken = results+len(response.Results), response.NextPageToken
+	}
+	return results, nil
 }
 
 func (t timings) print(out io.Writer) error {

@@ -30,4 +30,6 @@ ALTER TABLE search_tokens ALTER tokens SET STORAGE EXTERNAL, ALTER tokens SET ST
 CREATE INDEX search_by_token ON search_tokens USING gin (tokens) WITH (gin_pending_list_limit = 1024);
 {{else}}
 CREATE VIRTUAL TABLE search_tokens USING fts5 (tokens, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+-- Reading backwards decodes a whole page for each skip, so pages are small.
+INSERT INTO search_tokens (search_tokens, rank) VALUES ('pgsz', 1000);
 {{end}}

@@ -18,7 +18,7 @@ import (
 
 const (
 	// format must rise when tokens or prints change their meaning. Every index is then rebuilt.
-	format = 1
+	format = 2
 
 	// A batch is small, since on SQLite a document may have to wait for one.
 	batchRows  = 500

@@ -36,7 +36,7 @@ func newPhrase(text string) (p phrase) {
 			p.tokens = append(p.tokens, string(token))
 		}
 	})
-	// A pair is rarer than its characters, and takes their place.
+	// A pair that spells out its characters takes their place.
 	p.tokens = append(slices.DeleteFunc(p.tokens, func(token string) bool {
 		return slices.ContainsFunc(pairs, func(pair string) bool { return strings.HasPrefix(pair, token) || strings.HasSuffix(pair, token) })
 	}), pairs...)

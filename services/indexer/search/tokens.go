@@ -17,9 +17,13 @@ import (
 const (
 	titleSign = "¶"
 	tagSign   = "§"
+	pairSign  = "¦"
 
 	unlistedTag = tagSign + "u"
 )
+
+// pairBuckets is how many tokens the pairs of short words share, which keeps the index's dictionary small.
+const pairBuckets = 1 << 14
 
 // partedPrint stands between two words that no phrase may join.
 const partedPrint = 0
@@ -57,19 +61,27 @@ func (p prints) count(phrase prints) (n int) {
 	return n
 }
 
-// analyse returns a text's prints, and gives each of its tokens to found. In a script
-// without spaces, the tokens are each character and, just after it, its pair with the one before.
+// analyse returns a text's prints, and gives each of its tokens to found: the words, and some pairs of neighbours.
+// Pairs are rare where their parts are common, which spares a search for a phrase most of its candidates.
 func analyse(text string, found func(token []byte, pair bool)) prints {
 	all := make(prints, 0, min(len(text), maxWords*printBytes))
-	var previous []byte
+	var previous, pair []byte
+	afterShort := false
 	for w := range words(text) {
 		all = all.with(w)
 		found(w.folded, false)
-		if w.unspaced && !w.parted && len(previous) > 0 {
-			previous = append(previous, w.folded...)
-			found(previous, true)
+		short := !w.unspaced && w.isShort()
+		switch {
+		case w.parted:
+		case w.unspaced && len(previous) > 0:
+			pair = append(append(pair[:0], previous...), w.folded...)
+			found(pair, true)
+		case short && afterShort:
+			bucket := xxh3.Hash(all[len(all)-2*printBytes:]) % pairBuckets
+			pair = append(strconv.AppendUint(append(pair[:0], pairSign...), bucket, 32), pairSign...)
+			found(pair, true)
 		}
-		if previous = previous[:0]; w.unspaced {
+		if previous, afterShort = previous[:0], short; w.unspaced {
 			previous = append(previous, w.folded...)
 		}
 	}

@@ -32,6 +32,12 @@ type word struct {
 // print stands for the word where texts are compared. It is never partedPrint.
 func (w word) print() uint32 { return max(uint32(xxh3.Hash(w.folded)), partedPrint+1) }
 
+// isShort holds for most of the commonest words of a language.
+func (w word) isShort() bool {
+	const letters = 4
+	return len(w.folded) <= letters || w.folded[0] >= utf8.RuneSelf && utf8.RuneCount(w.folded) <= letters
+}
+
 // words reads a text without its case, accents, widths and ligatures.
 func words(text string) iter.Seq[word] {
 	return func(yield func(word) bool) {
