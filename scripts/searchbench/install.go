@@ -3,14 +3,18 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/feedforager/forager/pkg/loop"
 	"github.com/feedforager/forager/pkg/paging"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/proto/forager/v1/foragerv1connect"
+	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
 
@@ -83,4 +87,22 @@ func (in *install) fetched(ctx context.Context) (bool, error) {
 		}
 	}
 	return len(in.urls) == in.feeds+in.pages, nil
+}
+
+// waitIndexed returns Forager's usage once it is idle, and not just waiting for PostgreSQL to index.
+func waitIndexed(ctx context.Context, forager *rig.Forager) (rig.Usage, error) {
+	for {
+		usage, err := rig.WaitIdle(ctx, forager.Process)
+		if err != nil {
+			return usage, err
+		}
+		response, err := http.Get(forager.URL + "/metrics")
+		if err != nil {
+			return usage, err
+		}
+		metrics, err := io.ReadAll(response.Body)
+		if response.Body.Close(); err != nil || strings.Contains(string(metrics), "\nforager_search_behind 0\n") {
+			return usage, err
+		}
+	}
 }

@@ -74,7 +74,7 @@ func run(ctx context.Context, out io.Writer, s settings) error {
 		return fmt.Errorf("load: %w", err)
 	}
 	fetched := time.Since(started)
-	usage, err := rig.WaitIdle(ctx, forager.Process)
+	usage, err := waitIndexed(ctx, forager)
 	if err != nil {
 		return err
 	}

@@ -56,8 +56,15 @@ type Service struct {
 
 // New returns an indexer that is ready to run.
 func New(config Config, db *store.DB, b *bus.Bus, kit telemetry.Kit) *Service {
+	index := search.New(db, config.Search)
+	kit.Metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "search_behind", Help: "1 while the search index has a backlog or is being rebuilt."}, func() float64 {
+		if index.Behind() {
+			return 1
+		}
+		return 0
+	})
 	return &Service{
-		config: config, db: db, bus: b, kit: kit, changes: changelog.Content.Writer(db, b), search: search.New(db, config.Search),
+		config: config, db: db, bus: b, kit: kit, changes: changelog.Content.Writer(db, b), search: index,
 		entries: kit.Metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "entries_total", Help: "Entries announced, by kind of change.",
 		}, []string{"kind"}),

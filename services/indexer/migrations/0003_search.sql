@@ -26,8 +26,7 @@ CREATE TABLE search_documents (
 ALTER TABLE search_documents ALTER body SET STORAGE EXTERNAL;
 CREATE TABLE search_tokens (number BIGINT PRIMARY KEY, tokens TSVECTOR NOT NULL);
 ALTER TABLE search_tokens ALTER tokens SET STORAGE EXTERNAL, ALTER tokens SET STATISTICS 0;
--- Every search reads the whole pending list, so it is kept short.
-CREATE INDEX search_by_token ON search_tokens USING gin (tokens) WITH (gin_pending_list_limit = 1024);
+CREATE INDEX search_by_token ON search_tokens USING gin (tokens);
 {{else}}
 CREATE VIRTUAL TABLE search_tokens USING fts5 (tokens, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
 -- Reading backwards decodes a whole page for each skip, so pages are small.

@@ -12,6 +12,8 @@ type engine interface {
 	// put indexes rows, which are in the order of their numbers.
 	put(tx *store.Tx, rows []*row)
 	remove(tx *store.Tx, numbers []int64)
+	// settle follows the last batch of a backlog.
+	settle(tx *store.Tx)
 	// newest returns, highest first, the highest numbers under a bound that meet
 	// a condition. It returns fewer than limit only if there are no more.
 	newest(tx *store.Tx, c condition, under int64, limit int) []int64
@@ -54,6 +56,8 @@ func (fts5) remove(tx *store.Tx, numbers []int64) {
 	tx.Exec(`DELETE FROM search_tokens WHERE rowid = ANY($1)`, numbers)
 }
 
+func (fts5) settle(*store.Tx) {}
+
 func (fts5) newest(tx *store.Tx, c condition, under int64, limit int) []int64 {
 	return store.Values[int64](tx, `SELECT rowid FROM search_tokens WHERE search_tokens MATCH $1 AND rowid < $2 ORDER BY rowid DESC LIMIT $3`,
 		syntax{`"`, " AND ", " OR ", " NOT "}.write(c), under, limit)
@@ -71,7 +75,9 @@ const (
 
 func blockTag(block int64) string { return numberTag("b", block) }
 
+// put leaves tokens in the index's pending list, since merging many at once is far cheaper.
 func (gin) put(tx *store.Tx, rows []*row) {
+	tx.Exec(`SELECT set_config('gin_pending_list_limit', '16MB', true), set_config('work_mem', '128MB', true)`)
 	for _, r := range rows {
 		tx.Exec(`INSERT INTO search_tokens (number, tokens) VALUES ($1, array_to_tsvector(string_to_array($2, ' ')))`,
 			r.number, r.tokens+" "+blockTag(r.number/blockSize))
@@ -81,6 +87,9 @@ func (gin) put(tx *store.Tx, rows []*row) {
 func (gin) remove(tx *store.Tx, numbers []int64) {
 	tx.Exec(`DELETE FROM search_tokens WHERE number = ANY($1)`, numbers)
 }
+
+// settle empties the pending list, which every search reads whole.
+func (gin) settle(tx *store.Tx) { tx.Exec(`SELECT gin_clean_pending_list('search_by_token')`) }
 
 func (gin) newest(tx *store.Tx, c condition, under int64, limit int) (numbers []int64) {
 	// Any plan but the token index reads every row, and the planner cannot tell how tags and words go together.

@@ -43,6 +43,7 @@ type Index struct {
 	wake     loop.Signal
 	// busyUntil is the time, in nanoseconds, until which the index gives way.
 	busyUntil atomic.Int64
+	behind    atomic.Bool
 	// The rest belongs to Pass.
 	started bool
 	tokens  tokenSet
@@ -108,6 +109,9 @@ func (x *Index) enqueue(tx *store.Tx, feed, first, last int64) {
 func enqueue(tx *store.Tx, feed, first, last int64) {
 	tx.Exec(`INSERT INTO search_queue (feed, first, last) VALUES ($1, $2, $3)`, feed, first, last)
 }
+
+// Behind reports whether there is more to index than the batch in hand.
+func (x *Index) Behind() bool { return x.behind.Load() }
 
 // GiveWay slows the index for a second, so that a backlog of documents has the machine.
 func (x *Index) GiveWay() { x.busyUntil.Store(time.Now().Add(time.Second).UnixNano()) }

@@ -51,6 +51,7 @@ func (x *Index) Pass(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	x.behind.Store(b.behind || b.state.Rebuilding)
 	if b.idle() {
 		x.started = true
 		return false, nil
@@ -63,7 +64,7 @@ func (x *Index) Pass(ctx context.Context) (more bool, err error) {
 			return nil
 		}
 		b.write(tx, x.engine)
-		tx.OnCommit(func() { x.started, more = true, b.full() || b.state.Rebuilding })
+		tx.OnCommit(func() { x.started, more = true, b.behind || b.state.Rebuilding })
 		return nil
 	})
 	return more, err
@@ -88,6 +89,8 @@ type batch struct {
 	// rebuilt has the feeds to queue next.
 	rebuilt     []int64
 	work, bytes int
+	// behind is set if the queue holds more.
+	behind bool
 }
 
 func (b *batch) idle() bool { return b.work == 0 && proto.Equal(b.before, b.state) }
@@ -106,17 +109,17 @@ func (x *Index) prepare(tx *store.Tx) *batch {
 		err := row.Scan(&j.position, &j.feed, &j.first, &j.last)
 		jobs = append(jobs, j)
 		return err
-	}, `SELECT position, feed, first, last FROM search_queue ORDER BY position LIMIT $1`, batchRows)
+	}, `SELECT position, feed, first, last FROM search_queue ORDER BY position LIMIT $1`, batchRows+1)
 	var feed *recordsv1.IndexedFeed
 	for _, j := range jobs {
-		if b.full() {
+		if b.behind = b.full(); b.behind {
 			return b
 		}
 		if feed.GetNumber() != j.feed {
 			feed = feedByNumber(tx, j.feed)
 		}
 		if reached := b.take(tx, feed, j); reached < j.last {
-			j.first, b.unfinished = reached+1, &j
+			j.first, b.unfinished, b.behind = reached+1, &j, true
 			return b
 		}
 		b.finished = append(b.finished, j.position)
@@ -207,4 +210,7 @@ func (b *batch) write(tx *store.Tx, e engine) {
 	}
 	// Last, since FTS5 may write a segment whenever another statement comes between its own.
 	e.put(tx, rows)
+	if !b.behind && !b.state.Rebuilding {
+		e.settle(tx)
+	}
 }
