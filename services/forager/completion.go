@@ -113,10 +113,10 @@ func (p *position) offers(typed string) (offers []terminal.Term) {
 
 // valuesOf reads a value's enum, or its suggest tag where other spellings are allowed too.
 func valuesOf(value *kong.Value) (offers []terminal.Term) {
-	switch {
-	case value.Tag.PlaceHolder == "FILE":
+	switch value.Tag.PlaceHolder {
+	case "FILE":
 		return []terminal.Term{{Name: anyFile}}
-	case value.Tag.PlaceHolder == "DIR":
+	case "DIR":
 		return []terminal.Term{{Name: anyFolder}}
 	}
 	for word := range strings.FieldsFuncSeq(value.Enum+value.Tag.Get("suggest"), func(r rune) bool { return r == ',' }) {

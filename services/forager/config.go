@@ -162,15 +162,15 @@ func hostRules(node *yaml.Node) (rules []pace.Rule, err error) {
 
 // syntaxError names the usual causes, which are hard to see or to tell from the parser's words. It quotes no line, since one may hold a secret.
 func syntaxError(data []byte, err error) error {
-	problem := "it is not valid YAML: " + yamlProblem(err)
+	parts := []string{"it is not valid YAML: " + yamlProblem(err)}
 	for _, usual := range []struct{ text, advice string }{
 		{"\n\t", "indent with spaces, not tabs"}, {"\u00a0", "replace its non-breaking spaces with plain ones"}, {"```", "remove the ``` lines"},
 	} {
 		if bytes.Contains(data, []byte(usual.text)) {
-			problem += "; " + usual.advice
+			parts = append(parts, usual.advice)
 		}
 	}
-	return errors.New(problem)
+	return errors.New(strings.Join(parts, "; "))
 }
 
 func yamlProblem(err error) string {

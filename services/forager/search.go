@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -31,6 +32,9 @@ func (w *searchWords) Decode(ctx *kong.DecodeContext) error {
 		words = append(words, token.String())
 	}
 	*w = searchWords(strings.ToValidUTF8(strings.Join(words, " "), " "))
+	if strings.TrimSpace(string(*w)) == "" {
+		return errors.New("give at least one word")
+	}
 	return nil
 }
 
