@@ -24,7 +24,22 @@ var (
 		jan feb mar apr may jun jul aug sep oct nov dec
 		january february march april june july august september october november december`)
 	separators = setOf("( ) [ ] | · • - , #")
+
+	// cueLengths has, for each first letter, a bit for the length of each cue that starts with it.
+	cueLengths = func() (lengths [256]uint32) {
+		for _, cues := range []map[string]bool{countWords, ageCues, stampCues} {
+			for cue := range cues {
+				lengths[cue[0]] |= 1 << len(cue)
+			}
+		}
+		return lengths
+	}()
 )
+
+// isCue is for the sets behind cueLengths, which spares nearly every word of a text a copy and a lookup.
+func isCue(cues map[string]bool, token string) bool {
+	return cueLengths[token[0]|0x20]>>len(token)&1 == 1 && cues[strings.ToLower(token)]
+}
 
 // withoutNoise drops line breaks, counters, ages ("3 hours ago") and build
 // times, which change although nobody edited the entry. It reuses tokens.
@@ -38,7 +53,7 @@ func withoutNoise(tokens []string) []string {
 			if token != lineBreak {
 				kept = append(kept, token)
 			}
-			apart = !isWord(token) || len(token) <= 9 && ageCues[strings.ToLower(token)]
+			apart = !isWord(token) || isCue(ageCues, token)
 			i++
 			continue
 		}
@@ -70,16 +85,15 @@ func noiseLength(tokens []string, apart bool) int {
 		}
 		return 0
 	}
-	first := strings.ToLower(tokens[0])
 	switch {
-	case apart && countWords[first] && counterNouns[wordAt(tokens, 1)]:
+	case apart && isCue(countWords, tokens[0]) && counterNouns[wordAt(tokens, 1)]:
 		return 2
-	case (tokens[1] == ":" || tokens[1] == "(") && (counterNouns[first] || apart && looseCounterNouns[first]):
+	case (tokens[1] == ":" || tokens[1] == "(") && (counterNouns[wordAt(tokens, 0)] || apart && looseCounterNouns[wordAt(tokens, 0)]):
 		// "Score: 3-1" is a result.
-		if n := numberLength(tokens[2:]); n > 0 && (wordAt(tokens, n+2) != "-" || counterNouns[first]) {
+		if n := numberLength(tokens[2:]); n > 0 && (wordAt(tokens, n+2) != "-" || counterNouns[wordAt(tokens, 0)]) {
 			return n + 2
 		}
-	case stampCues[first]:
+	case isCue(stampCues, tokens[0]):
 		return stampLength(tokens)
 	}
 	return 0

@@ -19,7 +19,7 @@ func HTML(markup string, base *url.URL, limit int) (string, bool) {
 	if !strings.ContainsAny(markup, "<>&") {
 		return within(strings.TrimSpace(Chars(markup)), limit)
 	}
-	w := writer{base: base, out: make([]byte, 0, len(markup)+len(markup)/16)}
+	w := writer{base: base, out: make([]byte, 0, len(markup)+len(markup)/4)}
 	z := html.NewTokenizer(strings.NewReader(markup))
 	for len(w.out) <= limit {
 		switch kind := z.Next(); kind {
