@@ -26,6 +26,7 @@ func (p *poll) readFeed(ctx context.Context, response *gate.Response) error {
 	}); err != nil {
 		return err
 	}
+	response.Raw = nil // A large body can be collected before the document is encoded.
 	p.outcome.Hints = &pipelinev1.Hints{
 		Ttl: durationpb.New(parsed.Hints.TTL), SkipHours: parsed.Hints.SkipHours,
 		SkipDays: uint32(parsed.Hints.SkipDays), NewFeedUrl: parsed.Hints.NewFeedURL,

@@ -126,3 +126,17 @@ func TestBodyLargerThanTheBudgetGoesAlone(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestDecodedBodyKeepsItsShareUntilTheResponseIsClosed(t *testing.T) {
+	decoder := NewDecoder(DefaultLimits())
+	response := &Response{Header: http.Header{"Content-Encoding": {"gzip"}}, Raw: []byte(compress("gzip", strings.Repeat("x", smallBody)))}
+	if err := decoder.With(t.Context(), response, func([]byte) error { return nil }); err != nil {
+		t.Fatal(err)
+	}
+	if decoder.large.bytes.TryAcquire(budgetBytes) {
+		t.Fatal("the share was returned while its document may still be in memory")
+	}
+	if response.Close(); !decoder.large.bytes.TryAcquire(budgetBytes) {
+		t.Error("the share was not returned")
+	}
+}

@@ -48,7 +48,8 @@ func NewDecoder(limits Limits) *Decoder {
 	return d
 }
 
-// With calls use with the decoded body, which is valid only until use returns.
+// With calls use with the decoded body, which is valid only until use returns. A large
+// one keeps its share of the budget until the response is closed, for what use has made of it.
 func (d *Decoder) With(ctx context.Context, response *Response, use func(body []byte) error) error {
 	done, size, err := d.withSmall(response, use)
 	if done || err != nil {
@@ -58,7 +59,7 @@ func (d *Decoder) With(ctx context.Context, response *Response, use func(body []
 	if err != nil {
 		return &PostponedError{Reason: err}
 	}
-	defer release()
+	response.releases = append(response.releases, release)
 	if len(encodings(response)) == 0 {
 		return use(response.Raw)
 	}

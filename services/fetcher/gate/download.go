@@ -125,9 +125,11 @@ func (c *client) downloadLarge(ctx context.Context, rest *pacedReader, response 
 		return rest.limits.tooLarge()
 	}
 	rest.timer.Stop()
-	if response.release, err = c.downloads.take(ctx, size); err != nil {
+	release, err := c.downloads.take(ctx, size)
+	if err != nil {
 		return err
 	}
+	response.releases = append(response.releases, release)
 	response.Raw = make([]byte, size)
 	if _, err := spool.ReadAt(response.Raw, 0); err != nil {
 		response.Close()

@@ -25,17 +25,17 @@ type Response struct {
 	Cached bool
 
 	// latency and server are known only to the fetcher that made the request.
-	latency time.Duration
-	server  netip.Addr
-	release func()
+	latency  time.Duration
+	server   netip.Addr
+	releases []func()
 }
 
-// Close returns the response's share of the memory budget.
+// Close returns the response's shares of the memory budgets.
 func (r *Response) Close() {
-	if r.release != nil {
-		r.release()
-		r.release = nil
+	for _, release := range r.releases {
+		release()
 	}
+	r.releases = nil
 }
 
 // maxHold keeps a bad header from parking a site for years.
