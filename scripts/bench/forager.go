@@ -25,8 +25,9 @@ const (
 )
 
 const (
-	entryCreated  = "entry.created"
-	searchedFeeds = 40
+	entryCreated       = "entry.created"
+	subscriptionActive = "subscription.active"
+	searchedFeeds      = 40
 )
 
 // foragerSystem drives Forager as an app would, through the API and the event stream.
@@ -84,7 +85,9 @@ func (f *foragerSystem) load(ctx context.Context) error {
 			return fmt.Errorf("import rejected %d feeds, the first because %s", len(rejections), rejections[0].GetReason())
 		}
 	}
-	return nil
+	// While a slow site keeps it waiting, Forager is idle without being done.
+	_, err := f.app.WaitFor(ctx, subscriptionActive, len(f.feeds))
+	return err
 }
 
 func (f *foragerSystem) poll(ctx context.Context, newEntries int) error {
