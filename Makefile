@@ -1,4 +1,4 @@
-.PHONY: build demo test lint generate bench faults
+.PHONY: build demo test lint generate bench scale searchbench faults
 
 # "work" is every package of both modules.
 PACKAGES := work
@@ -25,6 +25,13 @@ generate:
 
 bench:
 	go run ./scripts/bench $(ARGS)
+
+scale:
+	go run ./scripts/scale $(ARGS)
+
+# Needs PostgreSQL.
+searchbench:
+	go run ./scripts/searchbench $(ARGS)
 
 # Needs redis-server and PostgreSQL.
 faults:
