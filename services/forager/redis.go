@@ -16,6 +16,7 @@ import (
 	"github.com/feedforager/forager/services/fetcher/cache"
 	"github.com/feedforager/forager/services/fetcher/gate"
 	"github.com/feedforager/forager/services/fetcher/lease"
+	"github.com/feedforager/forager/services/fetcher/redisbatch"
 )
 
 func keepInMemory(config *gate.Config, budget int) {
@@ -39,6 +40,7 @@ func (p *process) shareState(config *gate.Config) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", server.flag, err)
 		}
+		redisbatch.Enable(client)
 		p.closers = append(p.closers, func() { client.Close() })
 		if server.flag == "--redis" {
 			config.Leases = lease.Redis{Client: client}
