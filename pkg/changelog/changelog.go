@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// A read ends with the batch that reaches either limit.
-	readBytes   = 1 << 20
+	// A read ends with the batch that reaches either limit, which keeps the reader's transaction short.
+	readBytes   = 256 << 10
 	readBatches = 500
 	// pollInterval bounds the delay that a lost wake-up causes.
 	pollInterval = 2 * time.Second

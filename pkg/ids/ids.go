@@ -9,10 +9,14 @@ import (
 	"encoding/binary"
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 // hashBytes makes a collision with a chosen id out of reach, and encodes without padding.
 const hashBytes = 15
+
+// originBytes of a URL's id stand for its origin. That leaves 96 bits for the URL.
+const originBytes = 3
 
 var (
 	encoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz")
@@ -34,10 +38,19 @@ func join(parts []string) []byte {
 }
 
 // URL returns the id of a normalised URL, which is also the id of its feed when there is no credential.
-func URL(url string) string { return Derive("feed", url) }
+func URL(url string) string { return ofURL("feed", url) }
 
 // Page returns the id of a normalised URL as a page of the content crawler's.
-func Page(url string) string { return Derive("page", url) }
+func Page(url string) string { return ofURL("page", url) }
+
+// ofURL makes the ids of one origin sort together. Work comes host by host, so it then touches few pages of an index.
+func ofURL(kind, url string) string {
+	_, rest, _ := strings.Cut(url, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	origin, sum := sha256.Sum256([]byte(authority)), sha256.Sum256(join([]string{kind, url}))
+	copy(sum[:], origin[:originBytes])
+	return encoding.EncodeToString(sum[:hashBytes])
+}
 
 // Article returns the id of the page behind an entry.
 func Article(entryID string) string { return Derive("article", entryID) }

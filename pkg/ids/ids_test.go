@@ -10,7 +10,7 @@ import (
 func TestIDsAreFixed(t *testing.T) {
 	feed := ids.URL("https://example.org/feed")
 	for got, want := range map[string]string{
-		feed: "801kzw9nn4nyybwhyhyk7nsh", ids.Entry(feed, 42): "1cye6sbjmvpdzc1fkqd5r8vg", ids.WithCredential(feed, []byte("key"), "user", "password"): "801kzw9nn4nyybwhyhyk7nsh-hpftt9h4ee6pwxpmnkzfqehj",
+		feed: "qynw7w9nn4nyybwhyhyk7nsh", ids.Entry(feed, 42): "90j14gzgs1jkmgmswsyn8wne", ids.WithCredential(feed, []byte("key"), "user", "password"): "qynw7w9nn4nyybwhyhyk7nsh-bag91hsw35ajfh63gyr8zq6r",
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -8,16 +8,18 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/feedforager/forager/pkg/feedlist"
 	"github.com/feedforager/forager/pkg/feedurl"
+	"github.com/feedforager/forager/pkg/ids"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/services/forager/terminal"
 )
 
-// A call is kept short, since other subscriptions wait while it is stored.
+// A call is kept well under the API's limits, and short enough to show progress.
 const (
 	importBatch      = 2000
 	importBatchBytes = 4 << 20
@@ -63,6 +65,9 @@ func (c *importCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	for _, problem := range problems {
 		report.Unused = append(report.Unused, unusedEntry(problem))
 	}
+	if len(items) > importBatch {
+		items = inStoredOrder(items)
+	}
 	if err := c.send(ctx, items, report); err != nil && report.Added+report.Existing == 0 {
 		return err
 	} else if err != nil {
@@ -82,6 +87,25 @@ func (c *importCommand) Run(ctx context.Context, out *terminal.Printer) error {
 		return exitError{status: failureStatus}
 	}
 	return err
+}
+
+// inStoredOrder sorts feeds by id, as the server's indexes are. Each batch then changes a few of their pages, not one for each feed.
+func inStoredOrder(items []feedlist.Item) []feedlist.Item {
+	type keyed struct {
+		id   string
+		item *feedlist.Item
+	}
+	order := make([]keyed, len(items))
+	for i := range items {
+		address, _ := feedurl.Parse(items[i].URL) // The server reports a bad one.
+		order[i] = keyed{ids.URL(address.String()), &items[i]}
+	}
+	slices.SortFunc(order, func(a, b keyed) int { return cmp.Or(strings.Compare(a.id, b.id), cmp.Compare(a.item.Line, b.item.Line)) })
+	sorted := make([]feedlist.Item, len(items))
+	for i, each := range order {
+		sorted[i] = *each.item
+	}
+	return sorted
 }
 
 func (c *importCommand) send(ctx context.Context, items []feedlist.Item, report *importReport) error {

@@ -24,6 +24,7 @@ func (s *Service) applyWatches(tx *store.Tx, batches []*pipelinev1.WatchChanges)
 			ids[i] = watch.FeedId
 		}
 		l.load(ids)
+		s.imports.arrived(len(ids))
 		for _, watch := range batch.Watches {
 			s.applyWatch(l, watch, now)
 		}

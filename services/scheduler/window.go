@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"math"
 	"sync"
 	"time"
 )
@@ -11,6 +12,8 @@ const (
 	importGrowth = 32
 	// easyBacklog is as many documents as the indexer clears in a moment.
 	easyBacklog = 24
+	// importYield shrinks the window for each feed that an import brings. It takes thousands a second to close it.
+	importYield = 0.9995
 )
 
 // window is how many of an import's jobs may be open. It grows while the
@@ -29,6 +32,13 @@ func (w *window) observe(backlog uint32) {
 	if backlog > easyBacklog {
 		w.extra *= 0.98
 	}
+}
+
+// arrived makes room for an import that is still coming in, since someone waits for that.
+func (w *window) arrived(feeds int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.extra *= math.Pow(importYield, float64(feeds))
 }
 
 // size leaves at least half of the fleet's capacity to other work.

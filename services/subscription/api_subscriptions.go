@@ -18,7 +18,11 @@ import (
 	"github.com/feedforager/forager/proto/forager/v1/foragerv1connect"
 )
 
-const maxImport = 10_000
+const (
+	maxImport = 10_000
+	// importChunk keeps an import's transactions short, since other subscriptions and events wait for each.
+	importChunk = 500
+)
 
 // api is the public API.
 type api struct {
@@ -83,7 +87,14 @@ func (a api) Import(ctx context.Context, request *foragerv1.ImportRequest) (_ *f
 			o.bulk, orders, indexes = true, append(orders, o), append(indexes, i)
 		}
 	}
-	receipts, err := a.take(ctx, orders...)
+	var receipts []receipt
+	for chunk := range slices.Chunk(orders, importChunk) {
+		taken, err := a.take(ctx, chunk...)
+		if err != nil {
+			return nil, err
+		}
+		receipts = append(receipts, taken...)
+	}
 	for i, r := range receipts {
 		switch {
 		case r.refusal != nil:
@@ -94,7 +105,7 @@ func (a api) Import(ctx context.Context, request *foragerv1.ImportRequest) (_ *f
 			response.Existing++
 		}
 	}
-	return response, err
+	return response, nil
 }
 
 func (a api) Unsubscribe(ctx context.Context, request *foragerv1.UnsubscribeRequest) (*foragerv1.UnsubscribeResponse, error) {

@@ -126,7 +126,7 @@ const (
 type ForagerServiceClient interface {
 	// Subscribe returns once the subscription is stored; an event follows its first fetch.
 	Subscribe(context.Context, *v1.SubscribeRequest) (*v1.SubscribeResponse, error)
-	// Import subscribes in bulk, behind due polls and single subscriptions.
+	// Import subscribes in bulk, behind due polls and single subscriptions. After an error, send it again.
 	Import(context.Context, *v1.ImportRequest) (*v1.ImportResponse, error)
 	Unsubscribe(context.Context, *v1.UnsubscribeRequest) (*v1.UnsubscribeResponse, error)
 	GetSubscription(context.Context, *v1.GetSubscriptionRequest) (*v1.GetSubscriptionResponse, error)
@@ -683,7 +683,7 @@ func (c *foragerServiceClient) RevokeToken(ctx context.Context, req *v1.RevokeTo
 type ForagerServiceHandler interface {
 	// Subscribe returns once the subscription is stored; an event follows its first fetch.
 	Subscribe(context.Context, *v1.SubscribeRequest) (*v1.SubscribeResponse, error)
-	// Import subscribes in bulk, behind due polls and single subscriptions.
+	// Import subscribes in bulk, behind due polls and single subscriptions. After an error, send it again.
 	Import(context.Context, *v1.ImportRequest) (*v1.ImportResponse, error)
 	Unsubscribe(context.Context, *v1.UnsubscribeRequest) (*v1.UnsubscribeResponse, error)
 	GetSubscription(context.Context, *v1.GetSubscriptionRequest) (*v1.GetSubscriptionResponse, error)
