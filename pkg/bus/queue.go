@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
 
 	"github.com/feedforager/forager/pkg/loop"
 )
@@ -44,7 +45,11 @@ func (b *Bus) Depth(ctx context.Context, queue Queue) (uint64, error) {
 // Batching bounds a batch. Under load, batches fill while the last one is handled.
 type Batching struct {
 	Messages, Bytes int
+	// Every, if set, spaces batches that are under half full. After a lull, the first few go at once.
+	Every time.Duration
 }
+
+const unspacedBatches = 5
 
 // Receive passes each message of a queue to take, one at a time, until ctx
 // ends. At most prefetch more are held meanwhile. take must acknowledge it.
@@ -110,9 +115,10 @@ func (b *Bus) Consume(ctx context.Context, log *slog.Logger, queue Queue, limits
 	finishing, cancel := loop.Linger(ctx, shutdownGrace)
 	defer cancel()
 	var batch []jetstream.Msg
+	spacing := rate.NewLimiter(rate.Every(limits.Every), unspacedBatches)
 	loop.Run(finishing, log, "handle "+queue.stream, nil, func(ctx context.Context) (time.Duration, error) {
 		if len(batch) == 0 {
-			if batch = collect(arrived, limits); len(batch) == 0 {
+			if batch = collect(arrived, limits, spacing); len(batch) == 0 {
 				cancel()
 				return 0, nil
 			}
@@ -140,18 +146,37 @@ func (b *Bus) Consume(ctx context.Context, log *slog.Logger, queue Queue, limits
 	}
 }
 
-// collect waits for a message and takes the others that have arrived. It returns none once arrived is closed.
-func collect(arrived <-chan jetstream.Msg, limits Batching) []jetstream.Msg {
-	var batch []jetstream.Msg
+// collect waits for a message and takes the others that come by its turn. It returns none once arrived is closed.
+func collect(arrived <-chan jetstream.Msg, limits Batching, spacing *rate.Limiter) (batch []jetstream.Msg) {
+	var turn time.Time
 	size := 0
-	for message := range arrived {
-		batch = append(batch, message)
-		size += len(message.Data())
-		if len(arrived) == 0 || len(batch) == limits.Messages || size >= limits.Bytes {
+	for message, open := <-arrived; open; {
+		if batch, size = append(batch, message), size+len(message.Data()); len(batch) == 1 {
+			turn = time.Now().Add(takeTurn(spacing))
+		}
+		waited := 2*len(batch) >= limits.Messages || !time.Now().Before(turn)
+		if len(batch) == limits.Messages || size >= limits.Bytes || waited && len(arrived) == 0 {
 			break
+		}
+		var timeUp <-chan time.Time
+		if !waited {
+			timeUp = time.After(time.Until(turn))
+		}
+		select {
+		case message, open = <-arrived:
+		case <-timeUp:
+			open = false
 		}
 	}
 	return batch
+}
+
+// takeTurn returns the wait for a batch's turn. It runs up no debt, since a full batch does not wait.
+func takeTurn(spacing *rate.Limiter) time.Duration {
+	if spacing.Tokens() < 0 {
+		return time.Duration(float64(time.Second) / float64(spacing.Limit()))
+	}
+	return spacing.Reserve().Delay()
 }
 
 // KeepAlive keeps messages from being redelivered until release is called.

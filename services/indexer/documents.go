@@ -16,7 +16,7 @@ import (
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
-var documentBatching = bus.Batching{Messages: 32, Bytes: 4 << 20}
+var documentBatching = bus.Batching{Messages: 32, Bytes: 4 << 20, Every: 100 * time.Millisecond}
 
 // takeDocuments commits a batch of documents. Only then do their outcomes, and
 // so their validators, go on to the scheduler.

@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	// dispatchInterval is the least time between two rounds, so that each is a batch.
-	dispatchInterval = 15 * time.Millisecond
+	// Transactions are spaced so that each is a batch: by restPerJob for each open job, up to maxRest.
+	leastRest, restPerJob, maxRest = 10 * time.Millisecond, time.Millisecond, 80 * time.Millisecond
 	// idleInterval bounds the delay before another replica's changes are noticed.
 	idleInterval  = time.Second
-	hostsPerQueue = 256
+	hostsPerQueue = 512
 )
 
 // queueColumns are the columns of the hosts table that order each lane's queue.
@@ -59,20 +59,25 @@ func (s *Service) dispatch(ctx context.Context) (time.Duration, error) {
 	if err := s.bus.Publish(finishing, r.jobs...); err != nil {
 		return 0, errors.Join(err, s.abandon(finishing, r.issued, r.now.Add(jobLifetime)))
 	}
-	loop.Sleep(ctx, dispatchInterval-time.Since(r.now), nil)
+	loop.Sleep(ctx, max(s.rest(), leastRest)-time.Since(r.now), nil)
 	return 0, nil
 }
+
+// rest is the time from one transaction to the next. The more hosts are at work, the less any of them gains from haste.
+func (s *Service) rest() time.Duration { return min(time.Duration(s.openJobs.Load())*restPerJob, maxRest) }
 
 func (r *round) survey(tx *store.Tx) {
 	r.queues = store.Values[string](tx, `SELECT name FROM regions ORDER BY name`)
 	r.open, r.openBulk = map[string]int{}, 0
+	total := 0
 	tx.Each(func(row store.Row) error {
 		var name string
 		var jobs, bulkJobs int
 		err := row.Scan(&name, &jobs, &bulkJobs)
-		r.open[name], r.openBulk = jobs, r.openBulk+bulkJobs
+		r.open[name], r.openBulk, total = jobs, r.openBulk+bulkJobs, total+jobs
 		return err
 	}, `SELECT job_region, count(*), sum(job_bulk) FROM hosts WHERE job_region IS NOT NULL GROUP BY job_region`)
+	r.openJobs.Store(int64(total))
 	for _, name := range r.queues[min(1, len(r.queues)):] {
 		r.metrics.openJobs.WithLabelValues(name).Set(float64(r.open[name]))
 		r.metrics.capacity.WithLabelValues(name).Set(float64(r.fleet[name].capacity))

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/feedforager/forager/pkg/bus"
+	"github.com/feedforager/forager/pkg/loop"
 	"github.com/feedforager/forager/pkg/store"
 	"github.com/feedforager/forager/pkg/telemetry"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
@@ -29,10 +30,13 @@ func (s *Service) takeOutcomes(ctx context.Context, messages []jetstream.Msg) er
 		outcomes = append(outcomes, batch.Outcomes...)
 	}
 	outcomes = slices.DeleteFunc(outcomes, func(o *pipelinev1.Outcome) bool { return o.Ticket == nil })
-	return s.db.Write(ctx, func(tx *store.Tx) error {
+	started := time.Now()
+	err := s.db.Write(ctx, func(tx *store.Tx) error {
 		s.applyOutcomes(tx, outcomes, time.Now())
 		return nil
 	})
+	loop.Sleep(ctx, s.rest()-time.Since(started), nil)
+	return err
 }
 
 func (s *Service) applyOutcomes(tx *store.Tx, outcomes []*pipelinev1.Outcome, now time.Time) {

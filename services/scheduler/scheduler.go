@@ -9,6 +9,7 @@ import (
 	"context"
 	"embed"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -63,6 +64,8 @@ type Service struct {
 	roster   roster
 	imports  window
 	traces   *rate.Limiter
+	// openJobs is as of the dispatcher's last look.
+	openJobs atomic.Int64
 	// changed wakes the dispatcher.
 	changed loop.Signal
 	// fleetChanged wakes the keeper of the regions table.
