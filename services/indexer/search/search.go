@@ -21,7 +21,7 @@ const (
 	defaultPageSize = 20
 	maxPageSize     = 100
 	// windowSize is how many candidates are ranked together. It bounds the work for a common word.
-	windowSize = 1000
+	windowSize = 500
 	// patience is how long a search reads windows for a page that does not fill.
 	patience = 2 * time.Second
 )
