@@ -81,7 +81,7 @@ func (h *harness) finds(q *query, want ...string) {
 }
 
 func TestSearchTakesWordsPhrasesAndExclusionsInAnyScript(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, h *harness) {
+	eachDatabase(t, func(_ *testing.T, h *harness) {
 		h.offer(written("f", 0,
 			"A|<p>The quick <b>br</b>own fox &amp; e-mail</p><p>Crème</p>", `B|<a href="https://hidden.example">brown</a> and quick, not near`,
 			"C|今天北京的天气很好。京都", "D|東京都でｶﾞｲﾄﾞを読む猫", "E|去东北。京剧", "F|서울에서 만나요 ภาษาไทย"), "app")
@@ -111,7 +111,7 @@ func TestTitlesRankFirstAndThenCloseAndFrequentWords(t *testing.T) {
 }
 
 func TestSearchFiltersByAppFeedKindLanguageAndDate(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, h *harness) {
+	eachDatabase(t, func(_ *testing.T, h *harness) {
 		blog := written("blog", 0, "One|word", "Two|word", "Three|")
 		blog.Info.Language, blog.Items[1].Entry.Language, blog.Items[2].Entry.Summary = "pt_BR", new("en"), "word"
 		second := blog.Items[1].Entry.Published.AsTime()
@@ -155,7 +155,7 @@ func pageRead(id string, nth int, page *foragerv1.Page) *pipelinev1.Document {
 }
 
 func TestPublishersCanKeepThingsOutOfSearch(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, h *harness) {
+	eachDatabase(t, func(_ *testing.T, h *harness) {
 		h.offer(pageRead("page", 0, &foragerv1.Page{Title: "Page", Text: "word"}), "app")
 		show := func(nth int, blocked bool) *pipelinev1.Document {
 			d := written("show", nth, "Listed|word", "Blocked|word")
@@ -177,7 +177,7 @@ func TestPublishersCanKeepThingsOutOfSearch(t *testing.T) {
 }
 
 func TestArticleIsSearchedWithItsEntryUnlessNoindex(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, h *harness) {
+	eachDatabase(t, func(_ *testing.T, h *harness) {
 		h.offer(written("f", 0, "Entry|teaser"), "app")
 		var identity int64
 		h.write(func(tx *store.Tx) { identity = store.Value[int64](tx, `SELECT identity FROM entries`) })
@@ -249,13 +249,10 @@ func TestChangingTheScopeBringsTheIndexIntoLine(t *testing.T) {
 func TestPagesOfALargeIndexHoldEachMatchOnce(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, h *harness) {
 		random := rand.New(rand.NewPCG(1, 1))
+		letter := func() int { return 'a' + int(random.ExpFloat64()*3)%26 }
 		var texts []string
 		for i := range 9000 {
-			text := fmt.Sprint(i, " t", random.IntN(7), "|")
-			for range 4 {
-				text += fmt.Sprintf(" %c", 'a'+int(random.ExpFloat64()*3)%26)
-			}
-			texts = append(texts, text+" t0 ")
+			texts = append(texts, fmt.Sprintf("%d t%d| %c %c %c %c t0 ", i, random.IntN(7), letter(), letter(), letter(), letter()))
 		}
 		h.offer(written("small", 0, "Oldest|a"), "small")
 		for i, some := range slices.Collect(slices.Chunk(texts, 1500)) {
@@ -277,7 +274,8 @@ func TestPagesOfALargeIndexHoldEachMatchOnce(t *testing.T) {
 			var want []string
 			for _, text := range texts {
 				if matches(func(part string) bool { return strings.Contains(text, part) }) {
-					want = append(want, text[:strings.Index(text, "|")])
+					title, _, _ := strings.Cut(text, "|")
+					want = append(want, title)
 				}
 			}
 			h.finds(&query{Query: typed, App: "large", PageSize: 77}, want...)
