@@ -18,6 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/feedforager/forager/pkg/store"
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 // ErrNoPostgres means that PostgreSQL's programs are not installed.
@@ -124,9 +125,7 @@ func startPostgres(t testing.TB) {
 	if err = cmp.Or(err, startErr); err == nil {
 		err = server.Start()
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	shared.server, shared.url = server, "postgres://forager@127.0.0.1:"+port+"/"
 }
 
@@ -141,9 +140,7 @@ func EachDatabase(t *testing.T, test func(t *testing.T, config store.Config)) {
 func Open(t testing.TB, config store.Config, schema store.Schema) *store.DB {
 	t.Helper()
 	db, err := store.Open(t.Context(), config, schema)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	t.Cleanup(func() {
 		if err := db.Close(); err != nil {
 			t.Error(err)

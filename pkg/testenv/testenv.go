@@ -15,6 +15,7 @@ import (
 
 	"github.com/feedforager/forager/pkg/bus"
 	"github.com/feedforager/forager/pkg/bus/embedded"
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 // Patience is how long a test waits for something that should happen at once.
@@ -52,9 +53,7 @@ func Go(t testing.TB, run func(context.Context)) {
 func NATS(t testing.TB) string {
 	t.Helper()
 	server, err := embedded.Start(embedded.Config{Dir: t.TempDir(), Listen: "127.0.0.1:0"}, slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	t.Cleanup(server.Close)
 	return server.URL()
 }
@@ -63,9 +62,7 @@ func NATS(t testing.TB) string {
 func Bus(t testing.TB, url string) *bus.Bus {
 	t.Helper()
 	connected, err := bus.Connect(t.Context(), bus.Config{URL: url}, slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	t.Cleanup(connected.Close)
 	return connected
 }
@@ -79,9 +76,7 @@ func Redis(t testing.TB) string {
 	}
 	port := freePort(t)
 	server := exec.Command(program, "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", t.TempDir())
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, server.Start())
 	t.Cleanup(func() {
 		_ = server.Process.Kill()
 		_ = server.Wait()
@@ -97,9 +92,7 @@ func Redis(t testing.TB) string {
 func freePort(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	defer listener.Close()
 	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }

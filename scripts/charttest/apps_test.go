@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/feedforager/forager/pkg/testenv"
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
@@ -25,25 +26,18 @@ func startChartNATS(t *testing.T, rendered release) string {
 		t.Setenv(variable, "secret")
 	}
 	file := filepath.Join(t.TempDir(), "nats.conf")
-	check(t, os.WriteFile(file, []byte(rendered.get(t, "ConfigMap", "forager-nats").Data["nats.conf"]), 0o600))
+	must.OK(t, os.WriteFile(file, []byte(rendered.get(t, "ConfigMap", "forager-nats").Data["nats.conf"]), 0o600))
 	options, err := server.ProcessConfigFile(file)
-	check(t, err)
+	must.OK(t, err)
 	options.Host, options.Port, options.HTTPPort, options.StoreDir, options.NoSigs = "127.0.0.1", server.RANDOM_PORT, 0, t.TempDir(), true
 	running, err := server.NewServer(options)
-	check(t, err)
+	must.OK(t, err)
 	running.Start()
 	t.Cleanup(func() { running.Shutdown(); running.WaitForShutdown() })
 	if !running.ReadyForConnections(testenv.Patience) {
 		t.Fatal("NATS did not start")
 	}
 	return running.Addr().String()
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // natsUser is a connection that also overhears all that it is allowed to.
@@ -55,20 +49,20 @@ type natsUser struct {
 
 func connectAs(t *testing.T, address, user string) natsUser {
 	conn, err := nats.Connect("nats://" + user + ":secret@" + address)
-	check(t, err)
+	must.OK(t, err)
 	t.Cleanup(conn.Close)
 	js, _ := jetstream.NewWithDomain(conn, "forager")
 	heard, err := conn.SubscribeSync("forager.>")
-	check(t, errors.Join(err, conn.Flush()))
+	must.OK(t, errors.Join(err, conn.Flush()))
 	return natsUser{conn, js, heard}
 }
 
 // overheard returns the subjects of the messages so far.
 func (u natsUser) overheard(t *testing.T) (subjects []string) {
-	check(t, u.Flush())
+	must.OK(t, u.Flush())
 	for pending, _, _ := u.heard.Pending(); pending > 0; pending-- {
 		message, err := u.heard.NextMsg(testenv.Patience)
-		check(t, err)
+		must.OK(t, err)
 		subjects = append(subjects, message.Subject)
 	}
 	return subjects
@@ -77,22 +71,22 @@ func (u natsUser) overheard(t *testing.T) (subjects []string) {
 // subscribe follows a feed as an app, and returns the next event of its consumer.
 func (u natsUser) subscribe(t *testing.T, app, url string) string {
 	_, err := u.js.Publish(t.Context(), "forager.subscribe."+app, fmt.Appendf(nil, `{"url": %q}`, url))
-	check(t, err)
+	must.OK(t, err)
 	var consumer jetstream.Consumer
 	testenv.Eventually(t, "the app's consumer", func() bool {
 		consumer, _ = u.js.Consumer(t.Context(), "FORAGER_EVENTS", app)
 		return consumer != nil
 	})
 	event, err := consumer.Next(jetstream.FetchMaxWait(testenv.Patience))
-	check(t, err)
-	check(t, event.DoubleAck(t.Context()))
+	must.OK(t, err)
+	must.OK(t, event.DoubleAck(t.Context()))
 	return event.Subject() + " " + string(event.Data())
 }
 
 func TestAListedAppReachesOnlyItsOwnSubjectsAndEvents(t *testing.T) {
 	rendered := render(t, "--set=apps={reader,poster},nats.replicas=1")
 	address, args := startChartNATS(t, rendered), rendered.container(t, "forager-subscription").Args
-	rig.ServeTest(t, rig.Config{NATS: "nats://forager:secret@" + address, Flags: []string{"--allow-net=127.0.0.0/8", "--host-gap=0", args[len(args)-1]}})
+	rig.ServeTest(t, rig.Config{NATS: "nats://forager:secret@" + address, Flags: rig.Loopback(args[len(args)-1])})
 	service, reader, poster := connectAs(t, address, "forager"), connectAs(t, address, "app-reader"), connectAs(t, address, "app-poster")
 	site := sampleweb.StartTest(t, sampleweb.Config{}).Host(0)
 	follow := func(user natsUser, app string) {
@@ -108,7 +102,7 @@ func TestAListedAppReachesOnlyItsOwnSubjectsAndEvents(t *testing.T) {
 		t.Errorf("an app overheard %q", heard)
 	}
 
-	check(t, reader.heard.Unsubscribe())
+	must.OK(t, reader.heard.Unsubscribe())
 	const forged = "forager.events.poster.forged"
 	for _, subject := range []string{
 		"forager.subscribe", "forager.subscribe.poster", "forager.unsubscribe.poster", forged,
@@ -126,7 +120,7 @@ func TestAListedAppReachesOnlyItsOwnSubjectsAndEvents(t *testing.T) {
 		t.Errorf("outside the domain, got %v", err)
 	}
 	// An answer that it is owed cannot be sent to another's subject either.
-	check(t, reader.PublishRequest("$JS.forager.API.CONSUMER.INFO.FORAGER_EVENTS.reader", forged, nil))
+	must.OK(t, reader.PublishRequest("$JS.forager.API.CONSUMER.INFO.FORAGER_EVENTS.reader", forged, nil))
 	follow(reader, "reader")
 	follow(poster, "poster")
 	if heard := service.overheard(t); slices.Contains(heard, forged) || !slices.Contains(heard, "forager.subscribe.reader") {

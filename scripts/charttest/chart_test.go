@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/scripts/rig"
 )
 
@@ -101,16 +102,12 @@ func TestMistakesAreRejected(t *testing.T) {
 
 func TestProgramStartsWithTheRenderedSettings(t *testing.T) {
 	settings, err := base64.StdEncoding.DecodeString(render(t, example("regions")).get(t, "Secret", "forager-settings").Data["forager.yaml"])
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	if !strings.Contains(string(settings), "public-url: https://forager.example.org") {
 		t.Errorf("the Ingress does not give the public URL:\n%s", settings)
 	}
 	file := filepath.Join(t.TempDir(), "forager.yaml")
-	if err := os.WriteFile(file, settings, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, os.WriteFile(file, settings, 0o600))
 	rig.ServeTest(t, rig.Config{Token: "token", Flags: []string{"--config", file}})
 }
 
@@ -120,9 +117,7 @@ func TestEverySettingIsAFlag(t *testing.T) {
 			Settings struct{ Properties map[string]json.RawMessage }
 		}
 	}
-	if err := json.Unmarshal(read(t, chart+"/values.schema.json"), &schema); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, json.Unmarshal(read(t, chart+"/values.schema.json"), &schema))
 	help, err := rig.CLI(t.Context(), "serve", "--help")
 	if err != nil || len(schema.Properties.Settings.Properties) == 0 {
 		t.Fatalf("found no settings, or no help: %v", err)
@@ -137,8 +132,6 @@ func TestEverySettingIsAFlag(t *testing.T) {
 func read(t *testing.T, file string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	return data
 }

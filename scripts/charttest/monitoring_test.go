@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/feedforager/forager/pkg/testenv"
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -94,16 +95,12 @@ func busyForager(t *testing.T) (_ *rig.Forager, host string) {
 	defer cancel()
 	web := sampleweb.StartTest(t, sampleweb.Config{Hosts: 2})
 	feed := web.Host(1).AddFeed(sampleweb.FeedConfig{})
-	forager := rig.ServeTest(t, rig.Config{Flags: []string{"--allow-net=127.0.0.0/8", "--host-gap=0s", "--max-interval=1s"}})
+	forager := rig.ServeTest(t, rig.Config{Flags: rig.Loopback("--max-interval=1s")})
 	app := forager.AppTest(t, rig.DefaultApp)
 	for _, url := range []string{feed.URL(), web.Host(1).URL("/absent")} {
-		if err := app.Subscribe(&foragerv1.SubscribeRequest{Url: url}); err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, app.Subscribe(&foragerv1.SubscribeRequest{Url: url}))
 	}
-	if err := web.Log().WaitCount(ctx, feed.URL(), 2); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, web.Log().WaitCount(ctx, feed.URL(), 2))
 	feed.Publish()
 	host, _, _ = strings.Cut(web.Host(1).Name(), ":")
 	return forager, host
@@ -112,13 +109,9 @@ func busyForager(t *testing.T) (_ *rig.Forager, host string) {
 func scrape(t *testing.T, forager *rig.Forager) string {
 	t.Helper()
 	response, err := http.Get(forager.URL + "/metrics")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	return string(body)
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/feedforager/forager/pkg/testenv"
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
@@ -22,9 +23,7 @@ const module = "github.com/feedforager/forager"
 func TestArchiveFollowsAFeed(t *testing.T) {
 	t.Chdir("../..")
 	dir := t.TempDir()
-	if err := run(t.Context(), "1.2.3", runtime.GOOS+"/"+runtime.GOARCH, dir); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, run(t.Context(), "1.2.3", runtime.GOOS+"/"+runtime.GOARCH, dir))
 	t.Chdir(dir)
 	name := fmt.Sprintf("forager_1.2.3_%s_%s", runtime.GOOS, runtime.GOARCH)
 	command(t, "tar", "-xzf", name+".tar.gz")
@@ -67,9 +66,7 @@ func follow(t *testing.T, program string) {
 	}
 	entry := feed.Publish()
 	created, err := app.WaitFor(ctx, "entry.created", 1)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	if got := created[0].GetData().GetEntry().GetUrl(); got != entry.URL {
 		t.Errorf("got %s, want %s", got, entry.URL)
 	}

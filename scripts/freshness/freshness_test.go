@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 const corpusPath = "../../../shared/corpus/traces.jsonl"
@@ -39,9 +41,7 @@ func TestReplayCountsPollsAndDelayFromTheTenthEntry(t *testing.T) {
 func TestUnusableFileIsNamedWithItsCause(t *testing.T) {
 	for content, want := range map[string]string{"": "no feed has", "\n{\"times\": [\"monday\"]}": "traces.jsonl:2"} {
 		path := filepath.Join(t.TempDir(), "traces.jsonl")
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, os.WriteFile(path, []byte(content), 0o600))
 		if err := run([]string{path}, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v", content, err)
 		}
@@ -53,15 +53,11 @@ func TestForagerMeetsItsTargetsAndPeersTheirKnownFigures(t *testing.T) {
 		t.Skipf("no corpus at %s", corpusPath)
 	}
 	var out bytes.Buffer
-	if err := run([]string{corpusPath}, &out); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, run([]string{corpusPath}, &out))
 	results := map[string]summary{}
 	for line := range bytes.Lines(out.Bytes()) {
 		var s summary
-		if err := json.Unmarshal(line, &s); err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, json.Unmarshal(line, &s))
 		results[s.Policy] = s
 	}
 	if got, ok := results["forager"]; !ok || got.MeanDelay > 45 || got.Cost > 225 {

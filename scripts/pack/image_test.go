@@ -13,31 +13,25 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 func TestPushedImageIsPulledByPlatform(t *testing.T) {
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
 	tag, err := name.NewTag(server.Listener.Addr().String() + "/team/forager:1.2.3")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	var images []v1.Image
 	for _, arch := range []string{"amd64", "arm64"} {
 		image, err := ForagerImage([]byte("for "+arch), Platform{"linux", arch}, "1.2.3")
-		if err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, err)
 		images = append(images, image)
 	}
-	if err := Push(t.Context(), tag.String(), images...); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, Push(t.Context(), tag.String(), images...))
 
 	pulled, err := remote.Image(tag, remote.WithPlatform(v1.Platform{OS: "linux", Architecture: "arm64"}))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	content := mutate.Extract(pulled)
 	defer content.Close()
 	files := map[string][]byte{}

@@ -2,19 +2,17 @@ package rig
 
 import (
 	"context"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"connectrpc.com/connect"
-
+	"github.com/feedforager/forager/pkg/client"
 	"github.com/feedforager/forager/proto/forager/v1/foragerv1connect"
 )
 
 // Config describes one `forager serve`. The zero value runs every service with
-// default settings, which refuse loopback sites: pass --allow-net in Flags.
+// default settings, which refuse loopback sites: see Loopback.
 type Config struct {
 	// Services are the ones to run; all four if empty.
 	Services []string
@@ -28,6 +26,11 @@ type Config struct {
 	TrustPEM []byte
 	// Listen and NATSListen are used if they are set and free; otherwise a free port is.
 	Listen, NATSListen string
+}
+
+// Loopback returns flags with which Forager fetches from this machine, with no gap between requests.
+func Loopback(more ...string) []string {
+	return slices.Concat([]string{"--allow-net", "127.0.0.0/8", "--host-gap", "0"}, more)
 }
 
 // Forager is a running `forager serve`.
@@ -107,15 +110,7 @@ func (f *Forager) DataDir() string { return dataDir(f.dir) }
 
 // Client returns a client of the API, with the operator's token if there is one.
 func (f *Forager) Client() foragerv1connect.ForagerServiceClient {
-	authorise := connect.UnaryInterceptorFunc(func(next connect.UnaryFunc) connect.UnaryFunc {
-		return func(ctx context.Context, request connect.AnyRequest) (connect.AnyResponse, error) {
-			if f.token != "" {
-				request.Header().Set("Authorization", "Bearer "+f.token)
-			}
-			return next(ctx, request)
-		}
-	})
-	return foragerv1connect.NewForagerServiceClient(http.DefaultClient, f.URL, connect.WithInterceptors(authorise))
+	return client.New(f.URL, f.token)
 }
 
 // App connects to this Forager's NATS as the named app.

@@ -27,11 +27,7 @@ func TestMain(m *testing.M) {
 	<-child.Exited()
 }
 
-func testContext(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	t.Cleanup(cancel)
-	return ctx
-}
+func testContext(t *testing.T) context.Context { return Within(t, time.Minute) }
 
 func TestChildDiesWithItsParent(t *testing.T) {
 	self, err := os.Executable()

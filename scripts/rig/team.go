@@ -2,7 +2,6 @@ package rig
 
 import (
 	"context"
-	"testing"
 )
 
 // Team is Forager processes that start together, since replicas race and one may wait for another.
@@ -25,31 +24,4 @@ func StartTeam(ctx context.Context, configs ...Config) (team Team, err error) {
 		}
 	}
 	return team, err
-}
-
-// StartTeamTest is StartTeam for a test.
-func StartTeamTest(t testing.TB, configs ...Config) Team {
-	t.Helper()
-	team, err := StartTeam(t.Context(), configs...)
-	require(t, err)
-	for _, member := range team {
-		adopt(t, member.Process)
-	}
-	return team
-}
-
-// StartPostgresTest is StartPostgres for a test, and skips as StartClusterTest does.
-func StartPostgresTest(t testing.TB) *Server {
-	t.Helper()
-	server, err := StartPostgres(t.Context(), "")
-	require(t, err)
-	t.Cleanup(server.Close)
-	return server
-}
-
-// Adopt gives a test the processes that a Start function returned along with err.
-func Adopt(t testing.TB, err error, processes ...*Process) {
-	t.Helper()
-	require(t, err)
-	adopt(t, processes...)
 }

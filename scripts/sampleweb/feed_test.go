@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/mmcdole/gofeed"
+
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 type answer struct {
@@ -24,21 +26,15 @@ type answer struct {
 func get(t *testing.T, url string, header ...string) answer {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	for i := 0; i < len(header); i += 2 {
 		request.Header.Set(header[i], header[i+1])
 	}
 	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	return answer{response.StatusCode, response.Header, body, response.Uncompressed}
 }
 
@@ -127,9 +123,7 @@ func TestCaptureGainsEntriesInFrontOfItsOwn(t *testing.T) {
 		`<feed xmlns="http://www.w3.org/2005/Atom"><updated>2020-01-01T00:00:00Z</updated><title>Kept</title><entry><id>own</id></entry></feed>`,
 	} {
 		capture, err := NewCapture([]byte(document))
-		if err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, err)
 		feed := host.AddFeed(FeedConfig{Capture: capture})
 		published := feed.Publish()
 		got := parse(t, get(t, feed.URL()).body)

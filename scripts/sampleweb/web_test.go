@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 func TestEachWayOfListeningKeepsHostsApart(t *testing.T) {
@@ -21,9 +23,7 @@ func TestEachWayOfListeningKeepsHostsApart(t *testing.T) {
 			}
 			refuse := func(int) (sockets, error) { return sockets{}, errors.ErrUnsupported }
 			web, err := start(Config{Hosts: 3}, refuse, way)
-			if err != nil {
-				t.Fatal(err)
-			}
+			must.OK(t, err)
 			defer web.Close()
 			for _, host := range web.Hosts() {
 				host.Handle("/name", Static("text/plain", []byte(host.Name())))
@@ -44,9 +44,7 @@ func TestEveryHostHasACertificateFromTheAuthority(t *testing.T) {
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
 	for _, host := range web.Hosts() {
 		response, err := client.Get(host.AddFeed(FeedConfig{}).URL())
-		if err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, err)
 		response.Body.Close()
 		if response.StatusCode != http.StatusOK || response.TLS == nil {
 			t.Errorf("%s: status %d, TLS %v", host.Name(), response.StatusCode, response.TLS)
@@ -110,9 +108,7 @@ func TestOverlapIsCaught(t *testing.T) {
 	for range 2 {
 		clients.Go(func() { get(t, url) })
 	}
-	if err := web.Log().WaitCount(t.Context(), url, 2); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, web.Log().WaitCount(t.Context(), url, 2))
 	if pace := web.Log().Pace(web.Host(0)); pace.Overlaps != 1 || web.Log().CheckPace(0) == nil {
 		t.Errorf("pace %+v passed", pace)
 	}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated part of docs/configuration.md")
@@ -19,9 +21,7 @@ func parseServe(t *testing.T, file string, args ...string) (*serveCommand, confi
 	t.Helper()
 	if file != "" {
 		path := filepath.Join(t.TempDir(), "forager.yaml")
-		if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, os.WriteFile(path, []byte(file), 0o600))
 		t.Setenv("FORAGER_CONFIG", path)
 	}
 	cli := &commands{}
@@ -37,9 +37,7 @@ func TestFlagBeatsVariableBeatsFile(t *testing.T) {
 	t.Setenv("FORAGER_CONTACT", "variable")
 	serve, all, err := parseServe(t, "\ufeffregion: file\r\ncontact: file\r\nhost_gap: 2s\r\nworkers: 7\r\nprofile: true\r\ntoken: 0012\r\neagerness: 1.5\r\n"+
 		"allow-net: [10.0.0.0/8, '::1']\r\npin: [example.org=eu]\r\nserver: elsewhere\r\nhosts:\r\n  - {domain: example.org, gap: 5s, parallel: '2'}\r\n", "--region", "flag")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	got := fmt.Sprint(serve.Region, " ", serve.Contact, " ", serve.HostGap, serve.Workers, serve.Profile, " ", serve.Token, " ", serve.Eagerness, all.fetcher.Gate.Guard.Allowed, len(serve.Pin))
 	if want := "flag variable 2s 7 true 0012 1.5 [10.0.0.0/8 ::1/128] 1"; got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -99,9 +97,7 @@ func TestOnlyAVariableThatIsSurelyMistypedStopsStartUp(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			parsed, err := newParser(&commands{}).Parse([]string{"serve", "--region", "eu"})
-			if err != nil {
-				t.Fatal(err)
-			}
+			must.OK(t, err)
 			if got := fmt.Sprintln(strayVariables(parsed, []string{name + "=x"})); got != want+"\n" {
 				t.Errorf("got %s", got)
 			}
@@ -142,9 +138,7 @@ func TestConfigurationReferenceIsCurrent(t *testing.T) {
 		fmt.Fprintf(&reference, "| `%s` | %s | %s |\n", strings.TrimSpace("--"+f.Name+" "+f.PlaceHolder), f.Default, f.Help)
 	}
 	current, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	written, _, _ := strings.Cut(string(current), marker)
 	want := written + marker + reference.String()
 	if *update {
@@ -152,7 +146,5 @@ func TestConfigurationReferenceIsCurrent(t *testing.T) {
 	} else if string(current) != want {
 		t.Error("docs/configuration.md is out of date; run make generate")
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 }

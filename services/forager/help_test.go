@@ -9,6 +9,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/mattn/go-shellwords"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/services/forager/terminal"
 )
 
@@ -22,9 +23,7 @@ func everyCommand(parent *kong.Node) (all []*kong.Node) {
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	t.Setenv("TOKEN", "secret")
 	t.Chdir(t.TempDir())
-	if err := os.WriteFile("forager.yaml", nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, os.WriteFile("forager.yaml", nil, 0o600))
 	shown := map[example]bool{}
 	for _, command := range everyCommand(newParser(&commands{}).Model.Node) {
 		if len(examplesOf(command)) == 0 {

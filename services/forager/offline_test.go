@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/services/forager/terminal"
 )
 
@@ -33,9 +34,7 @@ func execute(t *testing.T, args ...string) (string, error) {
 
 func tempFile(t *testing.T, content string) string {
 	path := filepath.Join(t.TempDir(), "input")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/services/forager/terminal"
 )
 
@@ -17,9 +18,7 @@ func TestEachPageIsPrintedBeforeTheNextIsAskedFor(t *testing.T) {
 		calls = append(calls, fmt.Sprintf("%d after %d lines", size, strings.Count(printed.String(), "\n")))
 		return make([]string, size), "more", nil
 	}) {
-		if err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, err)
 		table.Row(item)
 	}
 	if got, want := strings.Join(calls, ", "), "100 after 0 lines, 1000 after 101 lines, 400 after 1101 lines"; got != want {

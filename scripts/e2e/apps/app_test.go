@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/feedforager/forager/pkg/client"
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -41,14 +42,14 @@ func newApp(ctx context.Context, t *testing.T, server *rig.Forager) *app {
 func (a *app) newToken() *foragerv1.CreateTokenResponse {
 	a.t.Helper()
 	token, err := a.server.Client().CreateToken(a.ctx, &foragerv1.CreateTokenRequest{App: a.name, Note: rand.Text()})
-	must(a.t, err)
+	must.OK(a.t, err)
 	return token
 }
 
 func (a *app) revoke(token *foragerv1.CreateTokenResponse) {
 	a.t.Helper()
 	_, err := a.server.Client().RevokeToken(a.ctx, &foragerv1.RevokeTokenRequest{Id: token.Token.Id})
-	must(a.t, err)
+	must.OK(a.t, err)
 }
 
 func (a *app) readFrom(cursor string) {
@@ -71,7 +72,7 @@ func (a *app) read(eventType string) *foragerv1.Event {
 func (a *app) follow() *foragerv1.Event {
 	a.t.Helper()
 	_, err := a.Subscribe(a.ctx, &foragerv1.SubscribeRequest{Url: a.feed.URL()})
-	must(a.t, err)
+	must.OK(a.t, err)
 	return a.read("subscription.active")
 }
 
@@ -80,7 +81,7 @@ func (a *app) publish() sampleweb.Entry {
 	a.t.Helper()
 	entry := a.feed.Publish()
 	_, err := a.server.Client().Refresh(a.ctx, &foragerv1.RefreshRequest{Feeds: []string{a.feed.URL()}})
-	must(a.t, err)
+	must.OK(a.t, err)
 	return entry
 }
 
@@ -88,20 +89,20 @@ func (a *app) publish() sampleweb.Entry {
 func (a *app) announce() *foragerv1.Event {
 	a.t.Helper()
 	entry, event := a.publish(), a.read("entry.created")
-	expect(a.t, []string{event.Data.Entry.Title}, entry.Title)
+	must.List(a.t, []string{event.Data.Entry.Title}, entry.Title)
 	return event
 }
 
 func (a *app) webhook() *foragerv1.Webhook {
 	a.t.Helper()
 	response, err := a.GetWebhook(a.ctx, &foragerv1.GetWebhookRequest{})
-	must(a.t, err)
+	must.OK(a.t, err)
 	return response.Webhook
 }
 
 // waitForFailure returns why the webhook's last attempt failed, once one has.
 func (a *app) waitForFailure() (reason string) {
 	a.t.Helper()
-	until(a.ctx, a.t, "a failed attempt", func() bool { reason = a.webhook().GetLastError(); return reason != "" })
+	must.Reach(a.ctx, a.t, "a failed attempt", func() bool { reason = a.webhook().GetLastError(); return reason != "" })
 	return reason
 }

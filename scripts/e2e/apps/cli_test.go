@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 // printed returns what a pattern's last group matches in a command's output.
@@ -20,7 +22,7 @@ func printed(t *testing.T, pattern string, args ...string) string {
 func refused(t *testing.T, reason string, args ...string) {
 	t.Helper()
 	output, err := shared.CLI(t.Context(), args...)
-	must(t, err)
+	must.OK(t, err)
 	if output.ExitCode == 0 || output.Stdout != "" || !strings.Contains(output.Stderr, reason) {
 		t.Fatalf("forager %q: %+v, want a failure with %q", args, output, reason)
 	}
@@ -54,7 +56,7 @@ func TestAppManagesItsWebhookByCLI(t *testing.T) {
 	hook.receive(a.announce())
 
 	printed(t, a.name+` +`+regexp.QuoteMeta(hook.url), "webhook", token)
-	expect(t, []string{shared.CLITest(t, "webhook", "parked", "--json", token)}, "")
+	must.List(t, []string{shared.CLITest(t, "webhook", "parked", "--json", token)}, "")
 	printed(t, "Trying 0 events", "webhook", "replay", token)
 	printed(t, "Deleted", "webhook", "delete", token)
 	refused(t, "no webhook", "webhook", token)
@@ -64,10 +66,10 @@ func TestTailPrintsFromACursorUntilItsTokenIsRevoked(t *testing.T) {
 	ctx := begin(t)
 	a := newApp(ctx, t, shared)
 	tail, err := shared.StartCLI(ctx, "tail", "--cursor", a.follow().Cursor, "--token", a.token.Secret)
-	must(t, err)
+	must.OK(t, err)
 	defer tail.Close()
 	entry := a.publish()
-	until(ctx, t, "the entry's line", func() bool { return strings.Contains(tail.Log(), entry.URL) })
+	must.Reach(ctx, t, "the entry's line", func() bool { return strings.Contains(tail.Log(), entry.URL) })
 	a.revoke(a.token)
 	select {
 	case <-tail.Exited():

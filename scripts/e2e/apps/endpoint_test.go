@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
@@ -50,7 +51,7 @@ func (a *app) postTo(handler http.HandlerFunc) (url, secret string) {
 	a.t.Cleanup(server.Close)
 	url = server.URL + "/" + rand.Text()
 	set, err := a.SetWebhook(a.ctx, &foragerv1.SetWebhookRequest{Url: url})
-	must(a.t, err)
+	must.OK(a.t, err)
 	return url, set.GetSecret()
 }
 
@@ -59,7 +60,7 @@ func (a *app) postTo(handler http.HandlerFunc) (url, secret string) {
 func (e *endpoint) receive(events ...*foragerv1.Event) {
 	e.t.Helper()
 	verifier, err := standardwebhooks.NewWebhook(e.secret)
-	must(e.t, err)
+	must.OK(e.t, err)
 	wanted := map[string]*foragerv1.Event{}
 	for _, event := range events {
 		wanted[event.Id] = event
@@ -68,7 +69,7 @@ func (e *endpoint) receive(events ...*foragerv1.Event) {
 		select {
 		case p := <-e.posts:
 			got, id := &foragerv1.Event{}, p.header.Get("Webhook-Id")
-			must(e.t, errors.Join(verifier.Verify(p.body, p.header), protojson.Unmarshal(p.body, got)))
+			must.OK(e.t, errors.Join(verifier.Verify(p.body, p.header), protojson.Unmarshal(p.body, got)))
 			if !proto.Equal(got, wanted[id]) {
 				e.t.Fatalf("posted %v\nwant %v", got, wanted[id])
 			}

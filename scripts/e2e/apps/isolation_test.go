@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
@@ -48,18 +49,18 @@ func newOwner(ctx context.Context, t *testing.T) *owner {
 		o.feed.ServeHTTP(w, r)
 	}))
 	subscribed, err := o.Subscribe(ctx, &foragerv1.SubscribeRequest{Url: o.feedURL, Subscriber: "alice", Ref: ref, Auth: &foragerv1.Auth{Bearer: bearer}})
-	must(t, err)
+	must.OK(t, err)
 	o.feedID = subscribed.Subscription.FeedId
 	answer, entry := o.read("subscription.active"), o.announce()
 	o.receive(answer, entry)
-	until(ctx, t, "the queue to empty", func() bool { return o.webhook().Pending == 0 })
+	must.Reach(ctx, t, "the queue to empty", func() bool { return o.webhook().Pending == 0 })
 	o.secrets = []string{bearer, ref, title, answer.Id, entry.Id, entry.Data.Entry.Id, o.url, o.secret, o.token.Secret, o.token.Token.Note}
 	return o
 }
 
 // state is all that the operator can see of the app.
 func (o *owner) state() (lines []string) {
-	add := func(answer proto.Message, err error) { must(o.t, err); lines = append(lines, fmt.Sprint(answer)) }
+	add := func(answer proto.Message, err error) { must.OK(o.t, err); lines = append(lines, fmt.Sprint(answer)) }
 	operator := shared.Client()
 	add(operator.ListSubscribers(o.ctx, &foragerv1.ListSubscribersRequest{Feed: o.feedID}))
 	add(operator.ListEvents(o.ctx, &foragerv1.ListEventsRequest{App: o.name, PageSize: 2}))
@@ -67,7 +68,7 @@ func (o *owner) state() (lines []string) {
 	add(operator.GetTag(o.ctx, &foragerv1.GetTagRequest{App: o.name}))
 	add(operator.ListTokens(o.ctx, &foragerv1.ListTokensRequest{App: o.name}))
 	listed, err := operator.ListApps(o.ctx, &foragerv1.ListAppsRequest{})
-	must(o.t, err)
+	must.OK(o.t, err)
 	add(listed.Apps[slices.IndexFunc(listed.Apps, func(each *foragerv1.App) bool { return each.Name == o.name })], nil)
 	return lines
 }
@@ -170,11 +171,11 @@ func TestNoCallShowsOrChangesAnAppsThingsWithoutItsToken(t *testing.T) {
 		}
 	}
 
-	expect(t, o.state(), before...)
+	must.List(t, o.state(), before...)
 	// The app can still refresh, has had no other event, and its webhook has the same secret.
 	o.feed.Publish()
 	_, err := o.Refresh(ctx, &foragerv1.RefreshRequest{Feeds: []string{o.feedID}})
-	must(t, err)
+	must.OK(t, err)
 	o.receive(o.read("entry.created"))
 }
 
@@ -184,24 +185,24 @@ func TestAppsThatShareAFeedSeeOnlyTheirOwnSubscribersAndEvents(t *testing.T) {
 	b.feed = a.feed
 	a.follow()
 	b.follow()
-	expect(t, []string{a.announce().App, b.read("entry.created").App}, a.name, b.name)
+	must.List(t, []string{a.announce().App, b.read("entry.created").App}, a.name, b.name)
 	listed, err := b.ListSubscribers(ctx, &foragerv1.ListSubscribersRequest{Feed: b.feed.URL()})
-	must(t, err)
+	must.OK(t, err)
 	found, err := b.GetFeed(ctx, &foragerv1.GetFeedRequest{Feed: b.feed.URL()})
-	must(t, err)
-	expect[any](t, []any{len(listed.Subscribers), listed.Subscribers[0].App, found.Feed.Subscribers}, 1, b.name, uint32(1))
+	must.OK(t, err)
+	must.List[any](t, []any{len(listed.Subscribers), listed.Subscribers[0].App, found.Feed.Subscribers}, 1, b.name, uint32(1))
 }
 
 func TestMetricsAreForTheOperatorAlone(t *testing.T) {
 	a := newApp(begin(t), t, shared)
 	for token, want := range map[string]int{"": http.StatusUnauthorized, a.token.Secret: http.StatusForbidden, operatorToken: http.StatusOK} {
 		request, err := http.NewRequestWithContext(a.ctx, http.MethodGet, shared.URL+"/metrics", nil)
-		must(t, err)
+		must.OK(t, err)
 		request.Header.Set("Authorization", "Bearer "+token)
 		response, err := http.DefaultClient.Do(request)
-		must(t, err)
+		must.OK(t, err)
 		response.Body.Close()
-		expect(t, []int{response.StatusCode}, want)
+		must.List(t, []int{response.StatusCode}, want)
 	}
 }
 
@@ -212,10 +213,10 @@ func TestTokensAreInNoFileAndWebhookSecretsInNoLog(t *testing.T) {
 	hook.down.Store(true)
 	a.follow()
 	a.waitForFailure()
-	must(t, a.server.Stop(ctx))
+	must.OK(t, a.server.Stop(ctx))
 
 	var stored strings.Builder
-	must(t, filepath.WalkDir(a.server.DataDir(), func(path string, entry fs.DirEntry, err error) error {
+	must.OK(t, filepath.WalkDir(a.server.DataDir(), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}

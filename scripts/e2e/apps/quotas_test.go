@@ -8,6 +8,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 )
@@ -16,7 +17,7 @@ func (a *app) limit(quotas *foragerv1.PutAppRequest) {
 	a.t.Helper()
 	quotas.Name = a.name
 	_, err := a.server.Client().PutApp(a.ctx, quotas)
-	must(a.t, err)
+	must.OK(a.t, err)
 }
 
 func (a *app) requestFor(subscriber string) *foragerv1.SubscribeRequest {
@@ -31,17 +32,17 @@ func TestSubscriptionQuotaHoldsByAPIImportAndNATS(t *testing.T) {
 	_, err := a.Subscribe(a.ctx, a.requestFor("by API"))
 	expectCode(t, err, connect.CodeResourceExhausted)
 	imported, err := a.Import(a.ctx, &foragerv1.ImportRequest{Subscriptions: []*foragerv1.SubscribeRequest{a.requestFor(""), a.requestFor("imported")}})
-	must(t, err)
-	expect(t, []int{int(imported.Added), int(imported.Existing), len(imported.Rejections)}, 0, 1, 1)
+	must.OK(t, err)
+	must.List(t, []int{int(imported.Added), int(imported.Existing), len(imported.Rejections)}, 0, 1, 1)
 	bus := shared.AppTest(t, a.name)
-	must(t, bus.Subscribe(a.requestFor("by NATS")))
+	must.OK(t, bus.Subscribe(a.requestFor("by NATS")))
 	if refusal := a.read("subscription.rejected").Data; refusal.GetSubscriber() != "by NATS" || !strings.Contains(refusal.GetReason(), "quota of 1 subscriptions") {
 		t.Fatalf("rejected with %v", refusal)
 	}
 
-	must(t, bus.Unsubscribe(&foragerv1.UnsubscribeRequest{Url: a.feed.URL()}))
-	must(t, bus.Subscribe(a.requestFor("in the freed place")))
-	expect(t, []string{a.read("subscription.active").Data.GetSubscriber()}, "in the freed place")
+	must.OK(t, bus.Unsubscribe(&foragerv1.UnsubscribeRequest{Url: a.feed.URL()}))
+	must.OK(t, bus.Subscribe(a.requestFor("in the freed place")))
+	must.List(t, []string{a.read("subscription.active").Data.GetSubscriber()}, "in the freed place")
 }
 
 func TestCallsOverTheRateAreRefusedForThatAppAlone(t *testing.T) {
@@ -54,7 +55,7 @@ func TestCallsOverTheRateAreRefusedForThatAppAlone(t *testing.T) {
 	}
 	expectCode(t, err, connect.CodeResourceExhausted)
 	refusal, _ := errors.AsType[*connect.Error](err)
-	expect(t, refusal.Meta().Values("Retry-After"), "1")
+	must.List(t, refusal.Meta().Values("Retry-After"), "1")
 	other.follow()
 }
 
@@ -64,10 +65,10 @@ func TestRequestsOverTheRateOnNATSAreRejected(t *testing.T) {
 	bus := shared.AppTest(t, a.name)
 	const requests, savedUp = 80, 10
 	for i := range requests {
-		must(t, bus.Subscribe(a.requestFor(strconv.Itoa(i))))
+		must.OK(t, bus.Subscribe(a.requestFor(strconv.Itoa(i))))
 	}
 	answers, err := bus.Wait(a.ctx, func(events rig.Events) bool { return len(events.Distinct()) == requests })
-	must(t, err)
+	must.OK(t, err)
 	rejected := answers.OfType("subscription.rejected").Distinct()
 	if len(rejected) == 0 || len(rejected) > requests-savedUp || !strings.Contains(rejected[0].Data.GetReason(), "1 requests a second") {
 		t.Fatalf("rejected %v", rejected)

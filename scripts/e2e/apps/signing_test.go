@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
@@ -47,27 +48,27 @@ func verify(request sampleweb.Request, keys map[string]ed25519.PublicKey) error 
 
 func writeKey(t *testing.T) string {
 	_, key, err := ed25519.GenerateKey(nil)
-	must(t, err)
+	must.OK(t, err)
 	encoded, err := x509.MarshalPKCS8PrivateKey(key)
-	must(t, err)
+	must.OK(t, err)
 	path := filepath.Join(t.TempDir(), "key.pem")
-	must(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}), 0o600))
+	must.OK(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}), 0o600))
 	return path
 }
 
 // servedKeys reads the key directory, with no token.
 func (a *app) servedKeys() map[string]ed25519.PublicKey {
 	request, err := http.NewRequestWithContext(a.ctx, http.MethodGet, a.server.URL+"/.well-known/http-message-signatures-directory", nil)
-	must(a.t, err)
+	must.OK(a.t, err)
 	response, err := http.DefaultClient.Do(request)
-	must(a.t, err)
+	must.OK(a.t, err)
 	defer response.Body.Close()
 	var directory struct{ Keys []struct{ Kid, X string } }
-	must(a.t, json.NewDecoder(response.Body).Decode(&directory))
+	must.OK(a.t, json.NewDecoder(response.Body).Decode(&directory))
 	keys := map[string]ed25519.PublicKey{}
 	for _, key := range directory.Keys {
 		keys[key.Kid], err = base64.RawURLEncoding.DecodeString(key.X)
-		must(a.t, err)
+		must.OK(a.t, err)
 	}
 	return keys
 }
@@ -79,17 +80,17 @@ func TestEveryRequestToASiteVerifiesAgainstTheServedKeyDirectory(t *testing.T) {
 	feed := web.Host(1).AddFeed(sampleweb.FeedConfig{})
 	redirect := web.Host(0).Handle("/elsewhere", http.RedirectHandler(feed.URL(), http.StatusFound))
 	_, err := a.Subscribe(ctx, &foragerv1.SubscribeRequest{Url: redirect})
-	must(t, err)
+	must.OK(t, err)
 	a.read("subscription.active")
 	_, err = a.Refresh(ctx, &foragerv1.RefreshRequest{Feeds: []string{redirect}})
-	must(t, err)
+	must.OK(t, err)
 
-	must(t, web.Log().WaitCount(ctx, feed.URL(), 2))
+	must.OK(t, web.Log().WaitCount(ctx, feed.URL(), 2))
 	for _, url := range []string{redirect, web.Host(0).URL("/robots.txt"), web.Host(1).URL("/robots.txt")} {
-		must(t, web.Log().WaitCount(ctx, url, 1))
+		must.OK(t, web.Log().WaitCount(ctx, url, 1))
 	}
 	keys := a.servedKeys()
 	for _, request := range web.Log().Requests() {
-		must(t, verify(request, keys))
+		must.OK(t, verify(request, keys))
 	}
 }

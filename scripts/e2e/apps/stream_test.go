@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"connectrpc.com/connect"
+
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 func TestStreamCarriesOnAndResumesFromACursorAcrossARestart(t *testing.T) {
@@ -11,12 +13,12 @@ func TestStreamCarriesOnAndResumesFromACursorAcrossARestart(t *testing.T) {
 	a := newApp(ctx, t, serve(t))
 	saved, first := a.follow().Cursor, a.announce()
 
-	must(t, a.server.Stop(ctx))
-	must(t, a.server.Restart(ctx))
+	must.OK(t, a.server.Stop(ctx))
+	must.OK(t, a.server.Restart(ctx))
 	second := a.announce()
 
 	a.readFrom(saved)
-	expect(t, []string{a.read("entry.created").Id, a.read("entry.created").Id}, first.Id, second.Id)
+	must.List(t, []string{a.read("entry.created").Id, a.read("entry.created").Id}, first.Id, second.Id)
 	a.announce()
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 )
@@ -21,16 +22,16 @@ func TestEndpointThatIsDownThroughRestartsGetsEveryEventAfterwards(t *testing.T)
 	events := []*foragerv1.Event{a.follow(), a.announce()}
 	a.waitForFailure()
 
-	must(t, a.server.Stop(ctx))
-	must(t, a.server.Restart(ctx))
+	must.OK(t, a.server.Stop(ctx))
+	must.OK(t, a.server.Restart(ctx))
 	events = append(events, a.announce())
 	a.server.Kill()
-	must(t, a.server.Restart(ctx))
+	must.OK(t, a.server.Restart(ctx))
 
 	hook.down.Store(false)
 	hook.receive(events...)
-	until(ctx, t, "the queue to empty", func() bool { return a.webhook().Pending == 0 })
-	expect(t, []string{a.webhook().GetLastError()}, "")
+	must.Reach(ctx, t, "the queue to empty", func() bool { return a.webhook().Pending == 0 })
+	must.List(t, []string{a.webhook().GetLastError()}, "")
 }
 
 func TestHangingEndpointHoldsUpNoOtherApp(t *testing.T) {
@@ -72,7 +73,7 @@ func TestRotatedSecretSignsWhatIsStillPending(t *testing.T) {
 	event := a.follow()
 	a.waitForFailure()
 	set, err := a.SetWebhook(a.ctx, &foragerv1.SetWebhookRequest{Url: hook.url, RotateSecret: true})
-	must(t, err)
+	must.OK(t, err)
 	// An attempt under way keeps the old secret. Setting the webhook cleared the error, so this one has ended.
 	a.waitForFailure()
 	hook.secret = set.GetSecret()
@@ -91,15 +92,15 @@ func TestWebhookRedirectIsAFailureAndIsNotFollowed(t *testing.T) {
 	a := newApp(begin(t), t, shared)
 	a.postTo(http.RedirectHandler(forbidden(t), http.StatusTemporaryRedirect).ServeHTTP)
 	a.follow()
-	expect(t, []string{a.waitForFailure()}, "HTTP 307")
+	must.List(t, []string{a.waitForFailure()}, "HTTP 307")
 }
 
 func TestAddressGuardRefusesAWebhookWhenItIsSetAndWhenItIsDialled(t *testing.T) {
 	ctx := begin(t)
 	lenient, url := serve(t), forbidden(t)
 	_, err := lenient.Client().SetWebhook(ctx, &foragerv1.SetWebhookRequest{Url: url})
-	must(t, err)
-	must(t, lenient.Stop(ctx))
+	must.OK(t, err)
+	must.OK(t, lenient.Stop(ctx))
 
 	strict := rig.ServeTest(t, rig.Config{Flags: []string{"--data", lenient.DataDir()}})
 	for _, spelling := range []string{url, strings.Replace(url, "127.0.0.1", "localhost", 1), strings.Replace(url, "127.0.0.1", "[::ffff:127.0.0.1]", 1)} {
@@ -107,10 +108,10 @@ func TestAddressGuardRefusesAWebhookWhenItIsSetAndWhenItIsDialled(t *testing.T) 
 		expectCode(t, err, connect.CodeInvalidArgument)
 	}
 	// A bad request makes an event without a fetch.
-	must(t, strict.AppTest(t, rig.DefaultApp).Subscribe(&foragerv1.SubscribeRequest{}))
-	until(ctx, t, "the refusal", func() bool {
+	must.OK(t, strict.AppTest(t, rig.DefaultApp).Subscribe(&foragerv1.SubscribeRequest{}))
+	must.Reach(ctx, t, "the refusal", func() bool {
 		found, err := strict.Client().GetWebhook(ctx, &foragerv1.GetWebhookRequest{})
-		must(t, err)
+		must.OK(t, err)
 		return strings.Contains(found.Webhook.GetLastError(), "--allow-net")
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/scripts/rig"
 )
 
@@ -27,10 +28,10 @@ var tabs = map[string]string{
 
 func TestRealShellsComplete(t *testing.T) {
 	binary, err := rig.ForagerBinary()
-	must(t, err)
+	must.OK(t, err)
 	bin, folder := t.TempDir(), t.TempDir()
-	must(t, os.Symlink(binary, filepath.Join(bin, "forager")))
-	must(t, os.WriteFile(filepath.Join(folder, "list.opml"), nil, 0o600))
+	must.OK(t, os.Symlink(binary, filepath.Join(bin, "forager")))
+	must.OK(t, os.WriteFile(filepath.Join(folder, "list.opml"), nil, 0o600))
 	for shell, script := range tabs {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()

@@ -7,15 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/scripts/rig"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestFailuresSayWhatToDoNext(t *testing.T) {
 	t.Parallel()
@@ -26,7 +20,7 @@ func TestFailuresSayWhatToDoNext(t *testing.T) {
 	secure := httptest.NewTLSServer(http.NotFoundHandler())
 	defer secure.Close()
 	free, err := rig.FreeAddress()
-	must(t, err)
+	must.OK(t, err)
 	appToken := strings.TrimSpace(forager.CLITest(t, "tokens", "create", "--app", "reader"))
 	forager.CLITest(t, "feeds", "--server", address)
 	serve := "serve --data " + t.TempDir()
@@ -57,7 +51,7 @@ func TestFailuresSayWhatToDoNext(t *testing.T) {
 		{serve + " --listen " + free + " --nats-listen " + nats, 1, "choose another port with --nats-listen"},
 	} {
 		output, err := forager.CLI(t.Context(), strings.Fields(c.args)...)
-		must(t, err)
+		must.OK(t, err)
 		if output.ExitCode != c.status || output.Stdout != "" || !strings.Contains(output.Stderr, c.advice) || strings.Count(output.Stderr, "\n") != 1 {
 			t.Errorf("forager %s: got %+v, want status %d and one line with %q", c.args, output, c.status, c.advice)
 		}

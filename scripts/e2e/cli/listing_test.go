@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/scripts/rig"
 )
 
@@ -29,7 +30,7 @@ func serveFeeds(t testing.TB, count int) *rig.Forager {
 		fmt.Fprintf(&list, "%s%s/%d.xml\n", site.URL, longPath, i)
 	}
 	file := filepath.Join(t.TempDir(), "feeds.txt")
-	must(t, os.WriteFile(file, []byte(list.String()), 0o600))
+	must.OK(t, os.WriteFile(file, []byte(list.String()), 0o600))
 	forager.CLITest(t, "import", file)
 	return forager
 }
@@ -39,10 +40,10 @@ func firstLine(t testing.TB, forager *rig.Forager, args string, stderr io.Writer
 	cmd := exec.CommandContext(t.Context(), forager.Path(), strings.Fields(args)...)
 	cmd.Env, cmd.Stderr = []string{"FORAGER_SERVER=" + forager.URL}, stderr
 	output, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	must.OK(t, err)
+	must.OK(t, cmd.Start())
 	_, err = bufio.NewReader(output).ReadString('\n')
-	must(t, err)
+	must.OK(t, err)
 	return cmd, output
 }
 

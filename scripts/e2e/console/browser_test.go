@@ -17,17 +17,12 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/feedforager/forager/pkg/testenv"
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/scripts/rig"
 )
 
-// patience is how long a test may take on a loaded machine.
-const patience = 4 * time.Minute
-
-var (
-	// chromium is the browser that the tests share, or nil if none is installed.
-	chromium context.Context
-	loopback = []string{"--allow-net", "127.0.0.0/8", "--host-gap", "0"}
-)
+// chromium is the browser that the tests share, or nil if none is installed.
+var chromium context.Context
 
 func TestMain(m *testing.M) {
 	flag.Parse()
@@ -63,10 +58,10 @@ func open(t *testing.T, config rig.Config) (*tab, *rig.Forager) {
 		testenv.Missing(t, "chromium")
 	}
 	t.Parallel()
-	config.Flags = append(config.Flags, loopback...)
+	config.Flags = rig.Loopback(config.Flags...)
 	forager := rig.ServeTest(t, config)
 	ctx, closeTab := chromedp.NewContext(chromium, chromedp.WithNewBrowserContext())
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, rig.TestPatience)
 	b := &tab{t: t, ctx: ctx, base: forager.URL + "/"}
 	messages, dialogs := chromedp.Console(ctx), chromedp.Events(ctx, page.JavascriptDialogOpening)
 	var watching sync.WaitGroup
@@ -94,16 +89,9 @@ func open(t *testing.T, config rig.Config) (*tab, *rig.Forager) {
 	return b, forager
 }
 
-func (b *tab) must(err error) {
-	b.t.Helper()
-	if err != nil {
-		b.t.Fatal(err)
-	}
-}
-
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	b.must(chromedp.Do(b.ctx, steps...))
+	must.OK(b.t, chromedp.Do(b.ctx, steps...))
 }
 
 func (b *tab) visit(path string) {
@@ -117,7 +105,7 @@ func (b *tab) fill(name, text string) {
 	field := chromedp.CSS(fmt.Sprintf("[name=%q]", name))
 	b.do(chromedp.Focus(field))
 	_, err := chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: text})
-	b.must(err)
+	must.OK(b.t, err)
 }
 
 // follow clicks a link or a button, and waits for the page that it leads to.
@@ -125,14 +113,14 @@ func (b *tab) follow(selector string) {
 	b.t.Helper()
 	// A script finds and clicks in one step, so that a live update cannot come between the two.
 	_, err := chromedp.RunResponse(b.ctx, chromedp.Evaluate[chromedp.Void](fmt.Sprintf("document.querySelector(%q).click()", selector)))
-	b.must(err)
+	must.OK(b.t, err)
 }
 
 // press types keys that lead to another page, and waits for it.
 func (b *tab) press(keys string) {
 	b.t.Helper()
 	_, err := chromedp.RunResponse(b.ctx, chromedp.KeyEvent(keys))
-	b.must(err)
+	must.OK(b.t, err)
 }
 
 // see waits until an element shows some text, whether the page changes or is replaced.
@@ -158,6 +146,6 @@ func (b *tab) see(selector, text string) {
 func evaluate[Result any](b *tab, expression string) Result {
 	b.t.Helper()
 	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[Result](expression))
-	b.must(err)
+	must.OK(b.t, err)
 	return result
 }

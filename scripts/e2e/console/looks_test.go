@@ -16,6 +16,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -54,14 +55,14 @@ func (b *tab) check(name string) {
 		b.do(chromedp.EmulateViewport(screen.width, 640))
 		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
 			emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}}})
-		b.must(err)
+		must.OK(b.t, err)
 		for _, fault := range evaluate[[]string](b, faults) {
 			b.t.Errorf("%s, %s: %s", name, screen.name, fault)
 		}
 		if *shots != "" {
 			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-			b.must(err)
-			b.must(os.WriteFile(filepath.Join(*shots, name+"-"+screen.name+".png"), picture, 0o644))
+			must.OK(b.t, err)
+			must.OK(b.t, os.WriteFile(filepath.Join(*shots, name+"-"+screen.name+".png"), picture, 0o644))
 		}
 	}
 }
@@ -77,7 +78,7 @@ func TestEveryEmptyPageFitsAndIsLabelled(t *testing.T) {
 		"search": "search", "no-results": "search?q=otter", "report": "report", "apps": "apps", "missing": "feed?id=example.org",
 	})
 	_, err := forager.Client().PutApp(b.ctx, &foragerv1.PutAppRequest{Name: "reader"})
-	b.must(err)
+	must.OK(b.t, err)
 	b.inspect("empty", map[string]string{"app": "app?name=reader"})
 	b.follow("[value=create-token]")
 	b.check("empty-new-token")
@@ -91,7 +92,7 @@ func TestEveryFullPageFitsAndIsLabelled(t *testing.T) {
 	subscribe := func(request *foragerv1.SubscribeRequest) string {
 		request.App, subscriptions = "reader", subscriptions+1
 		response, err := api.Subscribe(b.ctx, request)
-		b.must(err)
+		must.OK(b.t, err)
 		return response.Subscription.FeedId
 	}
 
@@ -114,15 +115,15 @@ func TestEveryFullPageFitsAndIsLabelled(t *testing.T) {
 		"blocked": "feed?id=" + subscribe(&foragerv1.SubscribeRequest{Url: web.Host(4).URL("/" + long)}),
 	}
 	_, err := app.WaitFor(b.ctx, "subscription.active", subscriptions)
-	b.must(err)
+	must.OK(b.t, err)
 
 	_, err = api.SetWebhook(b.ctx, &foragerv1.SetWebhookRequest{App: "reader", Url: web.Host(0).URL("/hook"), Types: []string{"entry.created"}})
-	b.must(err)
+	must.OK(b.t, err)
 	_, err = api.UpdateTag(b.ctx, &foragerv1.UpdateTagRequest{App: "reader", AddSites: []string{"example.org", "news.example.com"}})
-	b.must(err)
+	must.OK(b.t, err)
 	for _, note := range []string{"production", long} {
 		_, err = api.CreateToken(b.ctx, &foragerv1.CreateTokenRequest{App: "reader", Note: note})
-		b.must(err)
+		must.OK(b.t, err)
 	}
 
 	broken.Host().Handle(broken.Path(), sampleweb.Status(http.StatusInternalServerError))
@@ -130,9 +131,9 @@ func TestEveryFullPageFitsAndIsLabelled(t *testing.T) {
 		feed.Publish()
 	}
 	_, err = api.Refresh(b.ctx, &foragerv1.RefreshRequest{All: true})
-	b.must(err)
+	must.OK(b.t, err)
 	_, err = app.WaitFor(b.ctx, "entry.created", len(feeds))
-	b.must(err)
+	must.OK(b.t, err)
 	b.visit(pages["failing"])
 	b.see("#explanation", "500")
 	b.visit(pages["feed"])

@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/feedforager/forager/pkg/client"
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -47,7 +48,7 @@ func TestSubscribeWatchAnEntryArriveAndFindIt(t *testing.T) {
 	evaluate[bool](b, "window.sameDocument = true")
 	entry := feed.Publish()
 	_, err := forager.Client().Refresh(b.ctx, &foragerv1.RefreshRequest{All: true})
-	b.must(err)
+	must.OK(b.t, err)
 	b.see("#entries", entry.Title)
 	if !evaluate[bool](b, "window.sameDocument === true") {
 		t.Error("the page was loaded again")
@@ -139,7 +140,7 @@ func TestSignInByKeyboardAndOutUnderAProxysPath(t *testing.T) {
 	public := "http://" + proxy.Listener.Addr().String() + "/forager"
 	b, forager := open(t, rig.Config{Token: token, Flags: []string{"--public-url", public}})
 	upstream, err := url.Parse(forager.URL)
-	b.must(err)
+	must.OK(b.t, err)
 	proxy.Config.Handler = http.StripPrefix("/forager", &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(upstream) }})
 	proxy.Start()
 	b.base = public + "/"
@@ -166,14 +167,14 @@ func TestSignInByKeyboardAndOutUnderAProxysPath(t *testing.T) {
 func TestImportAndUnsubscribeWithoutJavaScript(t *testing.T) {
 	b, forager := open(t, rig.Config{})
 	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
-	b.must(err)
+	must.OK(b.t, err)
 	site := sampleweb.StartTest(t, sampleweb.Config{}).Host(0)
 	opml := []byte("<opml><body>\n<outline xmlUrl='ftp://example.org/feed'/>\n")
 	for range 51 {
 		opml = fmt.Appendf(opml, "<outline xmlUrl=%q/>\n", site.AddFeed(sampleweb.FeedConfig{}).URL())
 	}
 	file := filepath.Join(t.TempDir(), "feeds.opml")
-	b.must(os.WriteFile(file, append(opml, "</body></opml>"...), 0o600))
+	must.OK(b.t, os.WriteFile(file, append(opml, "</body></opml>"...), 0o600))
 	b.visit("import")
 	b.do(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{file}))
 	b.follow("[value=import]")

@@ -2,36 +2,18 @@
 package fleet
 
 import (
-	"context"
-	"slices"
 	"testing"
-	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
 
 var (
-	loopback = []string{"--allow-net", "127.0.0.0/8", "--host-gap", "0"}
-	home     = []string{"subscription", "scheduler", "indexer"}
-	fetcher  = []string{"fetcher"}
+	home    = []string{"subscription", "scheduler", "indexer"}
+	fetcher = []string{"fetcher"}
 )
-
-func flags(more ...string) []string { return slices.Concat(loopback, more) }
-
-func patience(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	t.Cleanup(cancel)
-	return ctx
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func feedOnEachHost(web *sampleweb.Web) (feeds []*sampleweb.Feed) {
 	for _, host := range web.Hosts() {
@@ -45,10 +27,10 @@ func follow(t *testing.T, door *rig.Forager, app *rig.App, feeds ...*sampleweb.F
 	t.Helper()
 	for _, feed := range feeds {
 		_, err := door.Client().Subscribe(t.Context(), &foragerv1.SubscribeRequest{Url: feed.URL()})
-		must(t, err)
+		must.OK(t, err)
 	}
-	_, err := app.WaitFor(patience(t), "subscription.active", len(feeds))
-	must(t, err)
+	_, err := app.WaitFor(rig.Patiently(t), "subscription.active", len(feeds))
+	must.OK(t, err)
 }
 
 // publishAndHear has each feed publish, and returns once the app has every one of those entries.
@@ -58,11 +40,11 @@ func publishAndHear(t *testing.T, app *rig.App, feeds ...*sampleweb.Feed) {
 	for _, feed := range feeds {
 		unheard[feed.Publish().URL] = true
 	}
-	_, err := app.Wait(patience(t), func(events rig.Events) bool {
+	_, err := app.Wait(rig.Patiently(t), func(events rig.Events) bool {
 		for _, event := range events.OfType("entry.created") {
 			delete(unheard, event.Data.Entry.Url)
 		}
 		return len(unheard) == 0
 	})
-	must(t, err)
+	must.OK(t, err)
 }

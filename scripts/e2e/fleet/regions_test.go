@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/feedforager/forager/pkg/testenv"
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -36,7 +37,7 @@ func nearest(host int) string { return regions[host%len(regions)] }
 func startWorld(t *testing.T, hosts int, homeFlags ...string) world {
 	leases, nats := rig.StartRedisTest(t), rig.StartNATSTest(t)
 	web := sampleweb.StartTest(t, sampleweb.Config{Hosts: hosts})
-	configs := []rig.Config{{Services: home, NATS: nats.URL, Flags: flags(append(homeFlags, "--max-interval", "1s")...)}}
+	configs := []rig.Config{{Services: home, NATS: nats.URL, Flags: rig.Loopback(append(homeFlags, "--max-interval", "1s")...)}}
 	for r, region := range regions {
 		// Each region's requests go through a proxy that delays them, with noise, and says where they came from.
 		path := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(request *httputil.ProxyRequest) {
@@ -52,8 +53,8 @@ func startWorld(t *testing.T, hosts int, homeFlags ...string) world {
 			settings = fmt.Appendf(settings, "  - {host: %s, proxy: %q}\n", address, path.URL)
 		}
 		file := filepath.Join(t.TempDir(), "forager.yaml")
-		must(t, os.WriteFile(file, settings, 0o600))
-		configs = append(configs, rig.Config{Services: fetcher, NATS: nats.URL, Flags: flags("--redis", leases.URL, "--region", region, "--config", file)})
+		must.OK(t, os.WriteFile(file, settings, 0o600))
+		configs = append(configs, rig.Config{Services: fetcher, NATS: nats.URL, Flags: rig.Loopback("--redis", leases.URL, "--region", region, "--config", file)})
 	}
 	team := rig.StartTeamTest(t, configs...)
 	testenv.Eventually(t, "three regions", func() bool {
@@ -74,7 +75,7 @@ func (w world) pollers(url string) (from []string) {
 func (w world) waitUntil(t *testing.T, feeds []*sampleweb.Feed, wanted func(host int, region string) bool) time.Duration {
 	t.Helper()
 	began := time.Now()
-	must(t, w.web.Log().Wait(patience(t), func() bool {
+	must.OK(t, w.web.Log().Wait(rig.Patiently(t), func() bool {
 		right := 0
 		for host, feed := range feeds {
 			if from := w.pollers(feed.URL()); wanted(host, from[len(from)-1]) {
@@ -93,7 +94,7 @@ func TestHostsFindTheirNearestRegionAndOutliveIt(t *testing.T) {
 	follow(t, w.door, w.door.AppTest(t, rig.DefaultApp), feeds...)
 	near := 0
 	for host, feed := range feeds {
-		must(t, w.web.Log().WaitCount(patience(t), feed.URL(), 14))
+		must.OK(t, w.web.Log().WaitCount(rig.Patiently(t), feed.URL(), 14))
 		if settled := slices.Compact(w.pollers(feed.URL())[9:14]); slices.Equal(settled, []string{nearest(host)}) {
 			near++
 		}
@@ -107,7 +108,7 @@ func TestHostsFindTheirNearestRegionAndOutliveIt(t *testing.T) {
 	if t.Logf("the dead region's hosts moved in %s", took); took > time.Minute {
 		t.Error("that is over a minute")
 	}
-	must(t, w.fetchers[0].Restart(patience(t)))
+	must.OK(t, w.fetchers[0].Restart(rig.Patiently(t)))
 	w.waitUntil(t, feeds, func(host int, region string) bool { return region == nearest(host) })
 }
 
@@ -129,7 +130,7 @@ func TestPinsAndRefusalsKeepAHostInOneRegion(t *testing.T) {
 	}))
 	follow(t, w.door, w.door.AppTest(t, rig.DefaultApp), feeds...)
 	for _, feed := range feeds {
-		must(t, w.web.Log().WaitCount(patience(t), feed.URL(), 8))
+		must.OK(t, w.web.Log().WaitCount(rig.Patiently(t), feed.URL(), 8))
 	}
 	if from := slices.Compact(w.pollers(pinned.URL())); !slices.Equal(from, []string{"ap"}) {
 		t.Errorf("the pinned host was fetched from %v", from)
@@ -140,7 +141,7 @@ func TestPinsAndRefusalsKeepAHostInOneRegion(t *testing.T) {
 	// A second feed of the host shows when a stand-in has taken it over.
 	other := refusing.Host().AddFeed(sampleweb.FeedConfig{})
 	w.door.CLITest(t, "subscribe", other.URL())
-	must(t, w.web.Log().WaitCount(patience(t), other.URL(), 4))
+	must.OK(t, w.web.Log().WaitCount(rig.Patiently(t), other.URL(), 4))
 	if from := slices.Compact(w.pollers(refusing.URL())); len(from) != 1 {
 		t.Errorf("the refusal was sidestepped: the feed was asked for from %v", from)
 	}

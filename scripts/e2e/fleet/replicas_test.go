@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/feedforager/forager/pkg/testenv"
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -24,7 +25,7 @@ func TestReplicasPollEachFeedOnceACycleAndCoverForEachOther(t *testing.T) {
 		for _, service := range []string{"subscription", "scheduler", "indexer", "fetcher"} {
 			configs = append(configs, rig.Config{
 				Services: []string{service}, NATS: nats.URL,
-				Flags: flags("--database", postgres.URL, "--redis", leases.URL, "--max-interval", interval.String()),
+				Flags: rig.Loopback("--database", postgres.URL, "--redis", leases.URL, "--max-interval", interval.String()),
 			})
 		}
 	}
@@ -37,7 +38,7 @@ func TestReplicasPollEachFeedOnceACycleAndCoverForEachOther(t *testing.T) {
 	for i, replica := range team[:8] {
 		// One replica of each service stops in good order, and another is killed.
 		if i < 4 {
-			must(t, replica.Stop(patience(t)))
+			must.OK(t, replica.Stop(rig.Patiently(t)))
 		} else {
 			replica.Kill()
 		}
@@ -70,9 +71,9 @@ func TestDownloadSurvivesItsFetcherInTheCache(t *testing.T) {
 	t.Parallel()
 	leases, nats := rig.StartRedisTest(t), rig.StartNATSTest(t)
 	link, err := rig.StartLink(strings.TrimPrefix(nats.URL, "nats://"))
-	must(t, err)
+	must.OK(t, err)
 	t.Cleanup(link.Close)
-	settings := flags("--redis", leases.URL)
+	settings := rig.Loopback("--redis", leases.URL)
 	team := rig.StartTeamTest(t, rig.Config{Services: home, NATS: nats.URL, Flags: settings},
 		rig.Config{Services: fetcher, NATS: "nats://" + link.Address, Flags: settings})
 	web := sampleweb.StartTest(t, sampleweb.Config{})
@@ -84,7 +85,7 @@ func TestDownloadSurvivesItsFetcherInTheCache(t *testing.T) {
 		feed.ServeHTTP(w, r)
 	}))
 	app := team[0].AppTest(t, rig.DefaultApp)
-	must(t, app.Subscribe(&foragerv1.SubscribeRequest{Url: url}))
+	must.OK(t, app.Subscribe(&foragerv1.SubscribeRequest{Url: url}))
 
 	cache := redis.NewClient(&redis.Options{Addr: strings.TrimPrefix(leases.URL, "redis://")})
 	defer cache.Close()
@@ -94,8 +95,8 @@ func TestDownloadSurvivesItsFetcherInTheCache(t *testing.T) {
 		t.Fatalf("the first fetcher got through: %v", events)
 	}
 	rig.StartTeamTest(t, rig.Config{Services: fetcher, NATS: nats.URL, Flags: settings})
-	active, err := app.WaitFor(patience(t), "subscription.active", 1)
-	must(t, err)
+	active, err := app.WaitFor(rig.Patiently(t), "subscription.active", 1)
+	must.OK(t, err)
 	if title, count := active[0].Data.Feed.Title, web.Log().Count(url); title != feed.Title() || count != 1 {
 		t.Errorf("the feed %q was downloaded %d times, want %q once", title, count, feed.Title())
 	}

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -15,7 +16,7 @@ import (
 
 func startNATSCluster(t *testing.T, config rig.NATSConfig) rig.NATSCluster {
 	cluster, err := rig.StartNATSCluster(t.Context(), config)
-	must(t, err)
+	must.OK(t, err)
 	for _, node := range cluster {
 		rig.Adopt(t, nil, node.Process)
 	}
@@ -33,9 +34,9 @@ func relay(t *testing.T, door *rig.Forager) {
 		}
 		entry := feed.Publish()
 		door.CLITest(t, "refresh", feed.URL())
-		for ctx, request := patience(t), (&foragerv1.ListEventsRequest{}); ; {
+		for ctx, request := rig.Patiently(t), (&foragerv1.ListEventsRequest{}); ; {
 			page, err := api.ListEvents(ctx, request)
-			must(t, err)
+			must.OK(t, err)
 			if strings.Contains(page.String(), entry.URL) {
 				break
 			}
@@ -52,11 +53,11 @@ func TestNATSClusterAndRedisGroupsWorkWithTLSAndPasswords(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			security, err := rig.NewSecurity(t.TempDir())
-			must(t, err)
+			must.OK(t, err)
 			group, err := start(t.Context(), security)
 			rig.Adopt(t, err, group.Processes()...)
 			nats := startNATSCluster(t, rig.NATSConfig{Nodes: 3, Security: security})
-			door := rig.ServeTest(t, rig.Config{NATS: nats.URL(), Flags: flags("--nats-ca", security.Cert, "--redis", group.URL, "--redis-ca", security.Cert)})
+			door := rig.ServeTest(t, rig.Config{NATS: nats.URL(), Flags: rig.Loopback("--nats-ca", security.Cert, "--redis", group.URL, "--redis-ca", security.Cert)})
 			relay(t, door)
 
 			cached := 0
@@ -78,10 +79,10 @@ func TestFarRegionJoinsThroughALeafNodeWithItsOwnCache(t *testing.T) {
 	leases, cache := rig.StartRedisTest(t), rig.StartRedisTest(t)
 	nats := startNATSCluster(t, rig.NATSConfig{Nodes: 1, Domain: "home"})
 	leaf, err := nats.StartLeaf(t.Context())
-	must(t, err)
+	must.OK(t, err)
 	rig.Adopt(t, nil, leaf.Process)
-	team := rig.StartTeamTest(t, rig.Config{Services: home, NATS: nats.URL(), Flags: loopback},
-		rig.Config{Services: fetcher, NATS: leaf.URL, Flags: flags("--nats-domain", "home", "--region", "far", "--redis", leases.URL, "--redis-cache", cache.URL)})
+	team := rig.StartTeamTest(t, rig.Config{Services: home, NATS: nats.URL(), Flags: rig.Loopback()},
+		rig.Config{Services: fetcher, NATS: leaf.URL, Flags: rig.Loopback("--nats-domain", "home", "--region", "far", "--redis", leases.URL, "--redis-cache", cache.URL)})
 	relay(t, team[0])
 	if listed := team[0].CLITest(t, "feeds", "--json"); strings.Count(listed, `"region":"far"`) != 8 {
 		t.Errorf("not every feed is fetched from the far region:\n%s", listed)
@@ -91,8 +92,8 @@ func TestFarRegionJoinsThroughALeafNodeWithItsOwnCache(t *testing.T) {
 func TestSecondProcessOnTheSameFilesIsRefused(t *testing.T) {
 	t.Parallel()
 	first := rig.ServeTest(t, rig.Config{})
-	second, err := first.CLI(patience(t), "serve", "indexer", "--nats", first.NATSURL, "--data", first.DataDir())
-	must(t, err)
+	second, err := first.CLI(rig.Patiently(t), "serve", "indexer", "--nats", first.NATSURL, "--data", first.DataDir())
+	must.OK(t, err)
 	if second.ExitCode == 0 || !strings.Contains(second.Stderr, "indexer.db is in use by another process") {
 		t.Errorf("the second process exited with %d: %s", second.ExitCode, second.Stderr)
 	}
@@ -103,21 +104,21 @@ func TestCopiedInstallCarriesOnInPostgreSQL(t *testing.T) {
 	postgres := rig.StartPostgresTest(t)
 	web := sampleweb.StartTest(t, sampleweb.Config{Hosts: 5})
 	feeds := feedOnEachHost(web)
-	before := rig.ServeTest(t, rig.Config{Flags: loopback})
+	before := rig.ServeTest(t, rig.Config{Flags: rig.Loopback()})
 	app := before.AppTest(t, rig.DefaultApp)
 	follow(t, before, app, feeds...)
 	private := strings.Replace(web.Host(0).AddFeed(sampleweb.FeedConfig{}).URL(), "//", "//reader:secret@", 1)
 	before.CLITest(t, "subscribe", private)
 	entries := before.CLITest(t, "entries", "--json", feeds[0].URL())
 	copyInstall := func() rig.Output {
-		output, err := before.CLI(patience(t), "copy", "--data", before.DataDir(), "--database", postgres.URL)
-		must(t, err)
+		output, err := before.CLI(rig.Patiently(t), "copy", "--data", before.DataDir(), "--database", postgres.URL)
+		must.OK(t, err)
 		return output
 	}
 	if output := copyInstall(); output.ExitCode == 0 || !strings.Contains(output.Stderr, "in use") {
 		t.Fatalf("copying a running install: %+v", output)
 	}
-	must(t, before.Stop(patience(t)))
+	must.OK(t, before.Stop(rig.Patiently(t)))
 	if output := copyInstall(); output.ExitCode != 0 {
 		t.Fatal(output.Stderr)
 	}
@@ -126,7 +127,7 @@ func TestCopiedInstallCarriesOnInPostgreSQL(t *testing.T) {
 	}
 
 	requests := web.Log().Total()
-	after := rig.ServeTest(t, rig.Config{Flags: flags("--database", postgres.URL)})
+	after := rig.ServeTest(t, rig.Config{Flags: rig.Loopback("--database", postgres.URL)})
 	if got := after.CLITest(t, "entries", "--json", feeds[0].URL()); got != entries {
 		t.Errorf("the entries changed:\n%s", got)
 	}
@@ -139,8 +140,8 @@ func TestCopiedInstallCarriesOnInPostgreSQL(t *testing.T) {
 	after.CLITest(t, "subscribe", added.URL())
 	entry := feeds[0].Publish()
 	after.CLITest(t, "refresh", "--all")
-	created, err := app.WaitFor(patience(t), "entry.created", 1)
-	must(t, err)
+	created, err := app.WaitFor(rig.Patiently(t), "entry.created", 1)
+	must.OK(t, err)
 	if len(created) != 1 || created[0].Data.Entry.Url != entry.URL {
 		t.Errorf("got %v, want only %s", created, entry.URL)
 	}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -23,17 +24,17 @@ func call(t *testing.T, server *rig.Forager, method, body string, header map[str
 func send(t *testing.T, method, url, body string, header map[string]string) (int, string) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	must(t, err)
+	must.OK(t, err)
 	request.Header.Set("Content-Type", "application/json")
 	for name, value := range header {
 		request.Header.Set(name, value)
 	}
 	request.Host = cmp.Or(header["Host"], request.Host)
 	response, err := http.DefaultClient.Do(request)
-	must(t, err)
+	must.OK(t, err)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	must(t, err)
+	must.OK(t, err)
 	return response.StatusCode, string(answer)
 }
 
@@ -46,14 +47,14 @@ func TestGuardRefusesLoopbackByDefault(t *testing.T) {
 	for _, host := range []string{"127.0.0.1", "localhost", "[::ffff:127.0.0.1]"} {
 		url := strings.Replace(site.URL, "127.0.0.1", host, 1)
 		answer := a.ask(&foragerv1.SubscribeRequest{Url: url})
-		equal(t, host, rig.TypeOf(answer), "subscription.rejected")
-		contains(t, answer.Data.GetReason(), "--allow-net")
+		must.Equal(t, host, rig.TypeOf(answer), "subscription.rejected")
+		must.Contain(t, answer.Data.GetReason(), "--allow-net")
 	}
 	output, err := a.server.CLI(a.ctx, "subscribe", site.URL)
-	must(t, err)
-	equal(t, "exit code", output.ExitCode, 1)
-	contains(t, output.Stderr, "--allow-net")
-	equal(t, "requests", requests.Load(), 0)
+	must.OK(t, err)
+	must.Equal(t, "exit code", output.ExitCode, 1)
+	must.Contain(t, output.Stderr, "--allow-net")
+	must.Equal(t, "requests", requests.Load(), 0)
 }
 
 func TestGuardRefusesARedirectHopAndADiscoveredFeed(t *testing.T) {
@@ -66,10 +67,10 @@ func TestGuardRefusesARedirectHopAndADiscoveredFeed(t *testing.T) {
 		allowed.Handle("/page", pageNaming(barred.URL())),
 	} {
 		answer := a.ask(&foragerv1.SubscribeRequest{Url: url})
-		equal(t, url, rig.TypeOf(answer), "subscription.rejected")
-		contains(t, answer.Data.GetReason(), "--allow-net")
+		must.Equal(t, url, rig.TypeOf(answer), "subscription.rejected")
+		must.Contain(t, answer.Data.GetReason(), "--allow-net")
 	}
-	equal(t, "requests to the barred host", web.Log().Pace(barred.Host()).Requests, 0)
+	must.Equal(t, "requests to the barred host", web.Log().Pace(barred.Host()).Requests, 0)
 }
 
 func TestWebPageCannotDriveTheLoopbackAPI(t *testing.T) {
@@ -99,19 +100,19 @@ func TestTokenGuardsAllButTheProbesAndTheSiteOwnersPage(t *testing.T) {
 	for sent, want := range map[string]int{"": http.StatusUnauthorized, "Bearer wrong": http.StatusUnauthorized, "Bearer " + token: http.StatusOK} {
 		header := map[string]string{"Authorization": sent}
 		status, _ := call(t, server, "ListFeeds", "{}", header)
-		equal(t, "the API with "+sent, status, want)
+		must.Equal(t, "the API with "+sent, status, want)
 		status, _ = send(t, http.MethodGet, server.URL+"/metrics", "", header)
-		equal(t, "/metrics with "+sent, status, want)
+		must.Equal(t, "/metrics with "+sent, status, want)
 	}
 	for _, path := range []string{"/healthz", "/readyz", "/bot", "/bot/egress.json"} {
 		status, _ := send(t, http.MethodGet, server.URL+path, "", nil)
-		equal(t, path, status, http.StatusOK)
+		must.Equal(t, path, status, http.StatusOK)
 	}
-	contains(t, server.CLITest(t, "feeds"), "No feeds")
+	must.Contain(t, server.CLITest(t, "feeds"), "No feeds")
 
 	_, err := rig.Serve(t.Context(), rig.Config{Flags: []string{"--public-url", server.URL}})
 	if err == nil {
 		t.Fatal("a public server started without a token")
 	}
-	contains(t, err.Error(), "--token")
+	must.Contain(t, err.Error(), "--token")
 }

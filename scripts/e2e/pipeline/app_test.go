@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/proto/forager/v1/foragerv1connect"
 	"github.com/feedforager/forager/scripts/rig"
@@ -24,21 +24,17 @@ type app struct {
 	api    foragerv1connect.ForagerServiceClient
 }
 
-var apps atomic.Int64
-
 func newApp(t *testing.T, server *rig.Forager) *app {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	t.Cleanup(cancel)
-	name := fmt.Sprint("app", apps.Add(1))
-	return &app{App: server.AppTest(t, name), t: t, ctx: ctx, name: name, server: server, api: server.Client()}
+	name := rig.NewAppName()
+	return &app{App: server.AppTest(t, name), t: t, ctx: rig.Within(t, rig.TestPatience), name: name, server: server, api: server.Client()}
 }
 
 // ask subscribes over NATS, and returns the event that answers.
 func (a *app) ask(request *foragerv1.SubscribeRequest) *foragerv1.Event {
 	a.t.Helper()
 	request.Ref = fmt.Sprint("ref", len(a.Events()))
-	must(a.t, a.Subscribe(request))
+	must.OK(a.t, a.Subscribe(request))
 	return a.await(func(event *foragerv1.Event) bool { return event.Data.GetRef() == request.Ref })
 }
 
@@ -46,21 +42,21 @@ func (a *app) ask(request *foragerv1.SubscribeRequest) *foragerv1.Event {
 func (a *app) follow(url string) string {
 	a.t.Helper()
 	answer := a.ask(&foragerv1.SubscribeRequest{Url: url})
-	equal(a.t, "the answer", rig.TypeOf(answer), "subscription.active")
+	must.Equal(a.t, "the answer", rig.TypeOf(answer), "subscription.active")
 	return answer.Data.Feed.Id
 }
 
 func (a *app) await(wanted func(*foragerv1.Event) bool) *foragerv1.Event {
 	a.t.Helper()
 	events, err := a.Wait(a.ctx, func(events rig.Events) bool { return slices.ContainsFunc(events, wanted) })
-	must(a.t, err)
+	must.OK(a.t, err)
 	return events[slices.IndexFunc(events, wanted)]
 }
 
 func (a *app) awaitCount(eventType string, count int) rig.Events {
 	a.t.Helper()
 	events, err := a.WaitFor(a.ctx, eventType, count)
-	must(a.t, err)
+	must.OK(a.t, err)
 	return events
 }
 
@@ -80,7 +76,7 @@ func (a *app) expectStory(want ...string) {
 			story = append(story, line(event))
 		}
 	}
-	expect(a.t, story, want...)
+	must.List(a.t, story, want...)
 }
 
 func line(event *foragerv1.Event) string {
@@ -90,28 +86,20 @@ func line(event *foragerv1.Event) string {
 // until waits for a condition that gives no signal of its own.
 func (a *app) until(what string, holds func() bool) {
 	a.t.Helper()
-	ticker := time.NewTicker(20 * time.Millisecond)
-	defer ticker.Stop()
-	for !holds() {
-		select {
-		case <-ticker.C:
-		case <-a.ctx.Done():
-			a.t.Fatalf("gave up waiting for %s", what)
-		}
-	}
+	must.Reach(a.ctx, a.t, what, holds)
 }
 
 func (a *app) feed(name string) *foragerv1.Feed {
 	a.t.Helper()
 	response, err := a.api.GetFeed(a.ctx, &foragerv1.GetFeedRequest{Feed: name, App: a.name})
-	must(a.t, err)
+	must.OK(a.t, err)
 	return response.Feed
 }
 
 func (a *app) feeds() []*foragerv1.Feed {
 	a.t.Helper()
 	response, err := a.api.ListFeeds(a.ctx, &foragerv1.ListFeedsRequest{App: a.name, PageSize: 1000})
-	must(a.t, err)
+	must.OK(a.t, err)
 	return response.Feeds
 }
 
@@ -138,14 +126,14 @@ func (a *app) poll(name string) {
 func (a *app) refresh(feeds ...string) {
 	a.t.Helper()
 	_, err := a.api.Refresh(a.ctx, &foragerv1.RefreshRequest{Feeds: feeds})
-	must(a.t, err)
+	must.OK(a.t, err)
 }
 
 func (a *app) entries(feed string) (entries []*foragerv1.Entry) {
 	a.t.Helper()
 	for request := (&foragerv1.ListEntriesRequest{Feed: feed, App: a.name, PageSize: 1000}); ; {
 		page, err := a.api.ListEntries(a.ctx, request)
-		must(a.t, err)
+		must.OK(a.t, err)
 		if entries, request.PageToken = append(entries, page.Entries...), page.NextPageToken; request.PageToken == "" {
 			return entries
 		}
@@ -156,13 +144,4 @@ func (a *app) entries(feed string) (entries []*foragerv1.Entry) {
 func (a *app) cli(args ...string) string {
 	a.t.Helper()
 	return a.server.CLITest(a.t, append(args, "--app", a.name)...)
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("%q is not in %q", part, text)
-		}
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -39,12 +40,12 @@ func TestTwoRegionsKeepEachHostsPaceAndFetchEachURLOnce(t *testing.T) {
 		urls = append(urls, alias.url)
 	}
 	for _, url := range urls {
-		must(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: url}))
+		must.OK(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: url}))
 	}
 	a.awaitCount("subscription.active", len(urls))
 	a.settle(started)
 	for _, feed := range feeds {
-		equal(t, "requests for "+feed.URL(), feed.Requests(), 1)
+		must.Equal(t, "requests for "+feed.URL(), feed.Requests(), 1)
 		feed.Publish()
 	}
 	asked := time.Now()
@@ -52,17 +53,17 @@ func TestTwoRegionsKeepEachHostsPaceAndFetchEachURLOnce(t *testing.T) {
 	a.awaitCount("entry.created", len(urls))
 	a.settle(asked)
 
-	must(t, web.Log().CheckPace(gap))
+	must.OK(t, web.Log().CheckPace(gap))
 	for _, url := range urls {
-		equal(t, "requests for "+url, web.Log().Count(url), 2)
+		must.Equal(t, "requests for "+url, web.Log().Count(url), 2)
 	}
 	regions, smallest := map[string]bool{}, time.Hour
 	for _, f := range a.feeds() {
 		regions[f.Region] = true
 	}
-	expect(t, slices.Sorted(maps.Keys(regions)), "eu", "us")
+	must.List(t, slices.Sorted(maps.Keys(regions)), "eu", "us")
 	for _, host := range web.Hosts() {
-		equal(t, "requests for robots.txt", web.Log().Count(host.URL("/robots.txt")), 1)
+		must.Equal(t, "requests for robots.txt", web.Log().Count(host.URL("/robots.txt")), 1)
 		smallest = min(smallest, web.Log().Pace(host).SmallestGap)
 	}
 	t.Logf("%d URLs cost %d requests in two cycles; the smallest gap was %s", len(urls), web.Log().Total(), smallest)
@@ -70,13 +71,13 @@ func TestTwoRegionsKeepEachHostsPaceAndFetchEachURLOnce(t *testing.T) {
 
 func TestSubscribeSentWhileTheSubscriptionServiceIsDownIsNotLost(t *testing.T) {
 	t.Parallel()
-	cluster, host := rig.StartClusterTest(t, rig.ClusterConfig{Flags: loopback}), newWeb(t, 1).Host(0)
+	cluster, host := rig.StartClusterTest(t, rig.ClusterConfig{Flags: rig.Loopback()}), newWeb(t, 1).Host(0)
 	a, kept, dropped := newApp(t, cluster.Subscription), host.AddFeed(sampleweb.FeedConfig{}), host.AddFeed(sampleweb.FeedConfig{})
-	must(t, cluster.Subscription.Stop(a.ctx))
-	must(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: dropped.URL()}))
-	must(t, a.Unsubscribe(&foragerv1.UnsubscribeRequest{Url: dropped.URL()}))
-	must(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: kept.URL()}))
-	must(t, cluster.Subscription.Restart(a.ctx))
+	must.OK(t, cluster.Subscription.Stop(a.ctx))
+	must.OK(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: dropped.URL()}))
+	must.OK(t, a.Unsubscribe(&foragerv1.UnsubscribeRequest{Url: dropped.URL()}))
+	must.OK(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: kept.URL()}))
+	must.OK(t, cluster.Subscription.Restart(a.ctx))
 	a.await(func(event *foragerv1.Event) bool { return event.Data.GetRequestedUrl() == kept.URL() })
-	equal(t, "feeds", len(a.feeds()), 1)
+	must.Equal(t, "feeds", len(a.feeds()), 1)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/feedforager/forager/pkg/feed"
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
@@ -17,18 +18,18 @@ func TestRealFeedsFlowThroughToStoredEntries(t *testing.T) {
 	parsed := map[string]*feed.Document{}
 	for i, file := range files {
 		body, err := os.ReadFile(filepath.Join(corpus(t, "feeds"), file.File))
-		must(t, err)
+		must.OK(t, err)
 		url := web.Host(i%20).Handle("/"+file.File, sampleweb.Static("application/xml", body))
 		source := feed.Source{Body: body, URL: url, ContentType: "application/xml"}
 		if parsed[url], err = feed.Parse(source, nil); err != nil && len(feed.Discover(source)) > 0 {
 			t.Fatalf("%s is a page that would lead the fetcher to a real site", file.File)
 		}
-		must(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: url, Ref: url}))
+		must.OK(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: url, Ref: url}))
 	}
 	a.awaitCount("subscription.active", len(files))
 
 	feeds := a.feeds()
-	equal(t, "feeds", len(feeds), len(files))
+	must.Equal(t, "feeds", len(feeds), len(files))
 	failing, stored, listed := 0, 0, 0
 	for _, f := range feeds {
 		document := parsed[f.Url]
@@ -51,6 +52,6 @@ func TestRealFeedsFlowThroughToStoredEntries(t *testing.T) {
 		}
 		stored, listed = stored+count, listed+len(document.Items)
 	}
-	equal(t, "entries announced", len(a.Events().OfType("entry.created")), 0)
+	must.Equal(t, "entries announced", len(a.Events().OfType("entry.created")), 0)
 	t.Logf("%d feeds: %d failing; %d entries stored of %d listed", len(feeds), failing, stored, listed)
 }

@@ -4,12 +4,12 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
 	"connectrpc.com/connect"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -37,7 +37,7 @@ func TestPrivateFeedIsNotSharedWithThoseWhoLackItsCredential(t *testing.T) {
 	outsiders := []*app{newApp(t, shared), newApp(t, shared)}
 	for i, auth := range []*foragerv1.Auth{nil, {Bearer: "wrong"}} {
 		answer := outsiders[i].ask(&foragerv1.SubscribeRequest{Url: feed.URL(), Auth: auth, BackfillAll: true})
-		equal(t, "cause", answer.Data.GetCause(), foragerv1.Failure_unauthorized)
+		must.Equal(t, "cause", answer.Data.GetCause(), foragerv1.Failure_unauthorized)
 		outsiders[i].follow(public.URL())
 	}
 	entry := feed.Publish()
@@ -47,9 +47,9 @@ func TestPrivateFeedIsNotSharedWithThoseWhoLackItsCredential(t *testing.T) {
 	member.refresh(public.URL())
 	for _, outsider := range outsiders {
 		outsider.expectStory("feed.failing", "entry.created "+marker.Title)
-		equal(t, "entries", len(outsider.entries(feed.URL())), 0)
+		must.Equal(t, "entries", len(outsider.entries(feed.URL())), 0)
 		_, err := outsider.api.ListEntries(outsider.ctx, &foragerv1.ListEntriesRequest{App: outsider.name, Feed: private})
-		equal(t, "reading by id", connect.CodeOf(err), connect.CodeNotFound)
+		must.Equal(t, "reading by id", connect.CodeOf(err), connect.CodeNotFound)
 	}
 }
 
@@ -59,7 +59,7 @@ func TestSecretIsNeverShownAgain(t *testing.T) {
 	basic := base64.StdEncoding.EncodeToString([]byte("alice:" + secret))
 	traces, web := newCollector(t), newWeb(t, 2)
 	host, elsewhere := web.Host(0), web.Host(1).AddFeed(sampleweb.FeedConfig{})
-	a := newApp(t, rig.ServeTest(t, rig.Config{Env: traces.env(), Flags: slices.Concat(loopback, []string{"--log-level", "debug"})}))
+	a := newApp(t, rig.ServeTest(t, rig.Config{Env: traces.env(), Flags: rig.Loopback("--log-level", "debug")}))
 	feed := xmlHandler(rss(items("a")))
 	inURL := func(url string) string { return strings.Replace(url, "//", "//alice:"+secret+"@", 1) }
 	key := &foragerv1.Auth{Headers: map[string]string{"x-api-key": secret}}
@@ -71,7 +71,7 @@ func TestSecretIsNeverShownAgain(t *testing.T) {
 		{Url: host.Handle("/away", http.RedirectHandler(elsewhere.URL(), http.StatusFound)), Auth: key},
 	} {
 		request.Backfill = 1
-		equal(t, "state", a.ask(request).Data.Feed.GetState(), foragerv1.Feed_active)
+		must.Equal(t, "state", a.ask(request).Data.Feed.GetState(), foragerv1.Feed_active)
 	}
 	a.follow(inURL(host.URL("/missing")))
 	a.ask(&foragerv1.SubscribeRequest{Url: inURL("ftp://" + host.Name())})
@@ -85,9 +85,9 @@ func TestSecretIsNeverShownAgain(t *testing.T) {
 		}
 	}
 	_, shown["metrics"] = send(t, http.MethodGet, a.server.URL+"/metrics", "", nil)
-	must(t, a.server.Stop(a.ctx))
+	must.OK(t, a.server.Stop(a.ctx))
 	shown["events"], shown["log"], shown["traces"] = fmt.Sprint(a.Events()), a.server.Log(), fmt.Sprint(traces.spans())
-	contains(t, shown["traces"], "forager-fetcher")
+	must.Contain(t, shown["traces"], "forager-fetcher")
 	for _, request := range web.Log().Requests() {
 		if request.Host != host.Name() || request.URI == "/robots.txt" {
 			shown["other requests"] += fmt.Sprint(request.Header)
@@ -108,7 +108,7 @@ func TestNewCredentialBringsWhatWasMissedAndNothingTwice(t *testing.T) {
 	}
 	subscribe := func(token string) {
 		for _, subscriber := range []string{"alice", "bob"} {
-			must(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: p.url, Subscriber: subscriber, Auth: &foragerv1.Auth{Bearer: token}}))
+			must.OK(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: p.url, Subscriber: subscriber, Auth: &foragerv1.Auth{Bearer: token}}))
 		}
 	}
 	show("old", "a")
@@ -127,7 +127,7 @@ func TestNewCredentialBringsWhatWasMissedAndNothingTwice(t *testing.T) {
 	show("new", "dcba")
 	a.poll(p.url)
 	a.expectStory("entry.created b", "feed.failing", "entry.created c", "entry.created d")
-	equal(t, "feeds", len(a.feeds()), 1)
+	must.Equal(t, "feeds", len(a.feeds()), 1)
 }
 
 func TestMistypedCredentialLosesNothingThatAnotherAppReadMeanwhile(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
@@ -44,8 +45,8 @@ func TestEditsAreAnnouncedAndBuildDatesAreNot(t *testing.T) {
 	feed.SetTitle("Renamed")
 	a.poll(feed.URL())
 	a.expectStory("entry.created "+entry.Title, "entry.updated "+edited.Title, "feed.updated")
-	equal(t, "the edited entry's id", a.awaitEntry(edited.Title).Data.Entry.Id, a.awaitEntry(entry.Title).Data.Entry.Id)
-	equal(t, "title", a.awaitCount("feed.updated", 1)[0].Data.Info.Title, "Renamed")
+	must.Equal(t, "the edited entry's id", a.awaitEntry(edited.Title).Data.Entry.Id, a.awaitEntry(entry.Title).Data.Entry.Id)
+	must.Equal(t, "title", a.awaitCount("feed.updated", 1)[0].Data.Info.Title, "Renamed")
 }
 
 func TestEntriesGoOutOldestFirst(t *testing.T) {
@@ -84,8 +85,8 @@ func TestCutOffEntryWaitsUntilItIsWhole(t *testing.T) {
 	p.serve(xmlHandler(whole[:len(whole)-len("</pubDate></item></channel></rss>")]))
 	a.poll(p.url)
 	a.expectStory("entry.created c")
-	equal(t, "has a warning", len(a.feed(p.url).Warnings) > 0, true)
-	equal(t, "an entry past the cut is still in the feed", a.entries(p.url)[1].GetInFeed(), true)
+	must.Equal(t, "has a warning", len(a.feed(p.url).Warnings) > 0, true)
+	must.Equal(t, "an entry past the cut is still in the feed", a.entries(p.url)[1].GetInFeed(), true)
 	a.see(p, items("cba"))
 	a.expectStory("entry.created c", "entry.created b")
 }
@@ -96,14 +97,14 @@ func TestPageLeadsToTheFeedThatItNames(t *testing.T) {
 	feed := host.AddFeed(sampleweb.FeedConfig{})
 	home := host.Handle("/", pageNaming(feed.Path()))
 	answer := a.ask(&foragerv1.SubscribeRequest{Url: home}).Data
-	expect(t, []string{answer.GetRequestedUrl(), answer.Feed.GetUrl()}, home, feed.URL())
-	contains(t, a.cli("subscribe", home), feed.URL(), "found from")
+	must.List(t, []string{answer.GetRequestedUrl(), answer.Feed.GetUrl()}, home, feed.URL())
+	must.Contain(t, a.cli("subscribe", home), feed.URL(), "found from")
 	entry := feed.Publish()
 	a.poll(home)
 	a.expectStory("entry.created " + entry.Title)
 
 	plain := host.Handle("/plain", sampleweb.Static("text/html", []byte("<!doctype html><html><body>No feed here.</body></html>")))
-	equal(t, "cause", a.ask(&foragerv1.SubscribeRequest{Url: plain}).Data.GetCause(), foragerv1.Failure_not_a_feed)
+	must.Equal(t, "cause", a.ask(&foragerv1.SubscribeRequest{Url: plain}).Data.GetCause(), foragerv1.Failure_not_a_feed)
 }
 
 func TestBackfillReplaysWhatWasAskedForToWhoAsked(t *testing.T) {
@@ -121,7 +122,7 @@ func TestBackfillReplaysWhatWasAskedForToWhoAsked(t *testing.T) {
 		c.request.Url, c.request.Subscriber = p.url, "alice"
 		a.ask(c.request)
 		a.expectStory(c.want...)
-		equal(t, "subscriber", a.awaitEntry("d").Data.GetSubscriber(), "alice")
+		must.Equal(t, "subscriber", a.awaitEntry("d").Data.GetSubscriber(), "alice")
 	}
 	bystander.see(p, items("edcba"))
 	bystander.expectStory("entry.created e")
@@ -134,7 +135,7 @@ func TestEntryThatLeftIsShownSoThenSweptAndStaysSeen(t *testing.T) {
 	swept.follow(p.url)
 	kept.see(p, items("b"))
 	entries := kept.entries(p.url)
-	expect(t, []bool{entries[0].GetInFeed(), entries[1].GetInFeed()}, true, false)
+	must.List(t, []bool{entries[0].GetInFeed(), entries[1].GetInFeed()}, true, false)
 
 	swept.poll(p.url)
 	swept.until("the sweep", func() bool { return len(swept.entries(p.url)) == 1 })
@@ -147,7 +148,7 @@ func TestFeedFailsRecoversAndGoes(t *testing.T) {
 	a, p := following(t, items("a"))
 	p.serve(sampleweb.Status(http.StatusNotFound))
 	a.poll(p.url)
-	equal(t, "cause", a.awaitCount("feed.failing", 1)[0].Data.GetCause(), foragerv1.Failure_not_found)
+	must.Equal(t, "cause", a.awaitCount("feed.failing", 1)[0].Data.GetCause(), foragerv1.Failure_not_found)
 	a.see(p, items("a"))
 	p.serve(sampleweb.Status(http.StatusGone))
 	a.poll(p.url)

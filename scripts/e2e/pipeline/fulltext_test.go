@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -44,15 +45,15 @@ func TestSlowPageHoldsBackNoEventAndItsTextFollows(t *testing.T) {
 	if !strings.Contains(got.GetFullText(), "quince harvest") || !strings.Contains(got.GetFullHtml(), "<p>") || got.Id != a.awaitEntry("slow").Data.Entry.Id {
 		t.Fatalf("got %v", got)
 	}
-	equal(t, "the stored text", a.entries(feed.url)[0].GetFullText(), got.GetFullText())
-	equal(t, "the crawler", strings.HasPrefix(web.Log().RequestsFor(link)[0].Header.Get("User-Agent"), "Forager-Article/"), true)
+	must.Equal(t, "the stored text", a.entries(feed.url)[0].GetFullText(), got.GetFullText())
+	must.Equal(t, "the crawler", strings.HasPrefix(web.Log().RequestsFor(link)[0].Header.Get("User-Agent"), "Forager-Article/"), true)
 
 	a.see(feed, item("z"), itemAt("slow", link), items("a"))
 	plain.expectStory("entry.created slow", "entry.created z")
 	late := newApp(t, shared)
 	late.ask(&foragerv1.SubscribeRequest{Url: feed.url, FullText: true, BackfillAll: true})
-	equal(t, "a backfill's text", late.fullText("slow").Entry.GetFullText(), got.GetFullText())
-	equal(t, "requests for the page", web.Log().Count(link), 1)
+	must.Equal(t, "a backfill's text", late.fullText("slow").Entry.GetFullText(), got.GetFullText())
+	must.Equal(t, "requests for the page", web.Log().Count(link), 1)
 }
 
 func TestEditedEntryHasItsPageReadAgain(t *testing.T) {
@@ -65,7 +66,7 @@ func TestEditedEntryHasItsPageReadAgain(t *testing.T) {
 	a.fullText("first")
 	p.tell("medlar", "")
 	a.see(feed, strings.Replace(itemAt("first", p.url), "<title>first", "<title>corrected", 1), items("a"))
-	equal(t, "the new text", strings.Contains(a.fullText("corrected").Entry.GetFullText(), "medlar"), true)
+	must.Equal(t, "the new text", strings.Contains(a.fullText("corrected").Entry.GetFullText(), "medlar"), true)
 	a.expectStory("entry.created first", "entry.fulltext first", "entry.updated corrected", "entry.fulltext corrected")
 }
 
@@ -87,8 +88,8 @@ func TestFullTextSaysWhyAPageCouldNotBeRead(t *testing.T) {
 			t.Errorf("%s: got %v", title, got)
 		}
 	}
-	expect(t, []int{web.Log().Count(host.URL("/missing")), web.Log().Count(broken)}, 1, 3)
-	equal(t, "the feed's state", a.feed(feed.url).State, foragerv1.Feed_active)
+	must.List(t, []int{web.Log().Count(host.URL("/missing")), web.Log().Count(broken)}, 1, 3)
+	must.Equal(t, "the feed's state", a.feed(feed.url).State, foragerv1.Feed_active)
 }
 
 func TestRulesForAllBarOnlyTheArticleCrawlerEvenFromTheCache(t *testing.T) {
@@ -98,18 +99,18 @@ func TestRulesForAllBarOnlyTheArticleCrawlerEvenFromTheCache(t *testing.T) {
 	setRobots(web.Host(0), "User-agent: *\nDisallow: /\n")
 	p.tell("quince", "")
 	a.register(p.url)
-	expect(t, a.indexedTitles(1), "All about quince")
+	must.List(t, a.indexedTitles(1), "All about quince")
 	a.followInFull(feed)
 	a.see(feed, itemAt("barred", p.url), items("a"))
 	if got := a.fullText("barred"); got.GetCause() != foragerv1.Failure_robots || !strings.Contains(got.GetReason(), "line 2") || got.Entry.FullText != nil {
 		t.Fatalf("got %v", got)
 	}
-	equal(t, "requests for the page", web.Log().Count(p.url), 1)
+	must.Equal(t, "requests for the page", web.Log().Count(p.url), 1)
 
 	report, err := a.api.GetAccessReport(a.ctx, &foragerv1.GetAccessReportRequest{App: a.name})
-	must(t, err)
-	equal(t, "problems", len(report.Problems), 1)
-	equal(t, "whose problem", report.Problems[0].Crawler, foragerv1.Crawler_article)
+	must.OK(t, err)
+	must.Equal(t, "problems", len(report.Problems), 1)
+	must.Equal(t, "whose problem", report.Problems[0].Crawler, foragerv1.Crawler_article)
 }
 
 func TestCrawlerThatTheSiteRefusedGetsNoOthersCopy(t *testing.T) {
@@ -125,9 +126,9 @@ func TestCrawlerThatTheSiteRefusedGetsNoOthersCopy(t *testing.T) {
 	}))
 	a.followInFull(feed)
 	a.see(feed, itemAt("first", link+"#1"), items("a"))
-	equal(t, "the cause", a.fullText("first").GetCause(), foragerv1.Failure_forbidden)
-	equal(t, "the content crawler's answer", rig.TypeOf(a.register(link)), "subscription.active")
-	expect(t, a.indexedTitles(1), "All about quince")
+	must.Equal(t, "the cause", a.fullText("first").GetCause(), foragerv1.Failure_forbidden)
+	must.Equal(t, "the content crawler's answer", rig.TypeOf(a.register(link)), "subscription.active")
+	must.List(t, a.indexedTitles(1), "All about quince")
 	a.see(feed, itemAt("second", link+"#2"), itemAt("first", link+"#1"), items("a"))
-	equal(t, "the cause", a.fullText("second").GetCause(), foragerv1.Failure_forbidden)
+	must.Equal(t, "the cause", a.fullText("second").GetCause(), foragerv1.Failure_forbidden)
 }

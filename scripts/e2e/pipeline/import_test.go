@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/scripts/rig"
 )
 
@@ -18,14 +19,14 @@ type importReport struct {
 
 func (a *app) importFile(path string, flags ...string) (report importReport) {
 	a.t.Helper()
-	must(a.t, json.Unmarshal([]byte(a.cli(append([]string{"import", path, "--json"}, flags...)...)), &report))
+	must.OK(a.t, json.Unmarshal([]byte(a.cli(append([]string{"import", path, "--json"}, flags...)...)), &report))
 	return report
 }
 
 func writeFile(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "feeds")
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	must.OK(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -33,10 +34,10 @@ func writeFile(t *testing.T, text string) string {
 func jsonLines[T any](t *testing.T, path string) (list []T) {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	must(t, err)
+	must.OK(t, err)
 	for line := range strings.Lines(string(data)) {
 		var value T
-		must(t, json.Unmarshal([]byte(line), &value))
+		must.OK(t, json.Unmarshal([]byte(line), &value))
 		list = append(list, value)
 	}
 	return list
@@ -53,16 +54,16 @@ func TestImportIsSafeToRunAgainAndExportImports(t *testing.T) {
 	a.awaitCount("subscription.active", 2)
 	a.awaitEntry("b")
 	second := a.importFile(list, "--backfill", "all")
-	expect(t, []int{first.Added, first.Existing, second.Added, second.Existing, len(second.Unused), second.Unused[0].Line}, 2, 0, 0, 2, 1, 2)
+	must.List(t, []int{first.Added, first.Existing, second.Added, second.Existing, len(second.Unused), second.Unused[0].Line}, 2, 0, 0, 2, 1, 2)
 
 	other := newApp(t, shared)
-	equal(t, "feeds exported", other.importFile(writeFile(t, a.cli("export")), "--since", dateOf("b").Format(time.RFC3339)).Added, 2)
+	must.Equal(t, "feeds exported", other.importFile(writeFile(t, a.cli("export")), "--since", dateOf("b").Format(time.RFC3339)).Added, 2)
 	// Replays go out in turn, so any that the second import caused came before this one.
 	other.expectStory("entry.backfilled b")
 	a.see(p, items("cba"))
 	a.expectStory("entry.backfilled a", "entry.backfilled b", "entry.created c")
-	equal(t, "answers", len(a.Events().OfType("subscription.active")), 2)
-	equal(t, "requests", web.Log().Count(q.url), 1)
+	must.Equal(t, "answers", len(a.Events().OfType("subscription.active")), 2)
+	must.Equal(t, "requests", web.Log().Count(q.url), 1)
 }
 
 func TestRealOPMLFilesImportWhole(t *testing.T) {

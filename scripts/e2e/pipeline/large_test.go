@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -37,11 +38,11 @@ func TestSixtyMegabytePodcastIsStoredAndItsNextEpisodeAnnounced(t *testing.T) {
 	t.Parallel()
 	const episodes = 10_000
 	a, p, document := newApp(t, serve(t)), newPage(newWeb(t, 1).Host(0), "/feed"), podcast(episodes)
-	equal(t, "at least 60 MB", len(document) >= 60e6, true)
+	must.Equal(t, "at least 60 MB", len(document) >= 60e6, true)
 	p.serve(xmlHandler(document))
 	defer p.serve(nil)
 	a.follow(p.url)
-	equal(t, "episodes stored", len(a.entries(p.url)), episodes)
+	must.Equal(t, "episodes stored", len(a.entries(p.url)), episodes)
 	p.serve(xmlHandler(podcast(episodes + 1)))
 	a.poll(p.url)
 	a.expectStory("entry.created episode-10001")
@@ -55,10 +56,10 @@ func TestManyLargeFeedsAtOnceAreAllStored(t *testing.T) {
 	a, web, document := newApp(t, serve(t)), sampleweb.StartTest(t, sampleweb.Config{Hosts: feeds}), podcast(episodes)
 	handler := xmlHandler(document)
 	for _, host := range web.Hosts() {
-		must(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: host.Handle("/feed", handler), Backfill: 1}))
+		must.OK(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: host.Handle("/feed", handler), Backfill: 1}))
 	}
 	for _, event := range a.awaitCount("entry.backfilled", feeds) {
-		equal(t, "the latest episode", event.Data.Entry.Title, "episode-1500")
+		must.Equal(t, "the latest episode", event.Data.Entry.Title, "episode-1500")
 	}
 	t.Logf("%d feeds of %d bytes", feeds, len(document))
 	logPeakRSS(t, a.server)
@@ -71,5 +72,5 @@ func TestEntryTooLargeForAMessageIsFlaggedAndWholeInTheAPI(t *testing.T) {
 	a.see(p, items("c"), itemWith("b", pubDate(dateOf("b"))+"<description>"+text+"</description>"), items("a"))
 	a.expectStory("entry.created b", "entry.created c")
 	sent, stored := a.awaitEntry("b").Data.Entry, a.entries(p.url)[1]
-	expect(t, []bool{sent.GetContentOmitted(), stored.GetContentOmitted(), strings.Contains(stored.Summary+stored.ContentHtml, text)}, true, false, true)
+	must.List(t, []bool{sent.GetContentOmitted(), stored.GetContentOmitted(), strings.Contains(stored.Summary+stored.ContentHtml, text)}, true, false, true)
 }

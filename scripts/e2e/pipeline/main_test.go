@@ -6,43 +6,22 @@
 package pipeline
 
 import (
-	"context"
-	"flag"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
-	"time"
 
 	"github.com/feedforager/forager/scripts/rig"
 )
 
-// patience is how long a test may take on a loaded machine.
-const patience = 4 * time.Minute
+// shared serves the tests that need no settings of their own, each as its own app.
+var shared *rig.Forager
 
-var (
-	loopback = []string{"--allow-net", "127.0.0.0/8", "--host-gap", "0"}
-	// shared serves the tests that need no settings of their own, each as its own app.
-	shared *rig.Forager
-)
-
-func TestMain(m *testing.M) {
-	// The tests mostly wait, so more can run than there are cores. The command line overrules this.
-	err := flag.Set("test.parallel", "6")
-	if err == nil {
-		shared, err = rig.Serve(context.Background(), rig.Config{Flags: loopback})
-	}
-	if err != nil {
-		panic(err)
-	}
-	defer shared.Close()
-	m.Run()
-}
+func TestMain(m *testing.M) { rig.Main(m, &shared, 6, rig.Config{Flags: rig.Loopback()}) }
 
 // serve starts a server for one test, which may reach loopback.
 func serve(t *testing.T, flags ...string) *rig.Forager {
 	t.Helper()
-	return rig.ServeTest(t, rig.Config{Flags: slices.Concat(loopback, flags)})
+	return rig.ServeTest(t, rig.Config{Flags: rig.Loopback(flags...)})
 }
 
 // corpus returns a path in the corpus beside the checkout, or skips the test.
@@ -53,25 +32,4 @@ func corpus(t *testing.T, name string) string {
 		t.Skipf("the corpus is not at ../shared/corpus beside the checkout: %v", err)
 	}
 	return path
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func expect[T comparable](t *testing.T, got []T, want ...T) {
-	t.Helper()
-	if !slices.Equal(got, want) {
-		t.Fatalf("\n got %#v\nwant %#v", got, want)
-	}
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("%s: got %v, want %v", what, got, want)
-	}
 }

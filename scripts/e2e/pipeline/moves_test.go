@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
@@ -29,17 +30,17 @@ func TestThreePermanentRedirectsInARowMoveAFeed(t *testing.T) {
 	for _, status := range []int{http.StatusMovedPermanently, http.StatusMovedPermanently, http.StatusFound, http.StatusMovedPermanently, http.StatusPermanentRedirect} {
 		from.redirect(to, status)
 		a.poll(from.url)
-		equal(t, "the feed", a.feed(from.url).Id, oldID)
+		must.Equal(t, "the feed", a.feed(from.url).Id, oldID)
 	}
 	a.awaitEntry("b")
 	a.poll(from.url)
 	moved := a.awaitCount("feed.moved", 1)[0].Data
-	expect(t, []string{moved.OldFeed.Id, moved.OldFeed.Url, moved.Feed.Url}, oldID, from.url, to.url)
+	must.List(t, []string{moved.OldFeed.Id, moved.OldFeed.Url, moved.Feed.Url}, oldID, from.url, to.url)
 
 	a.see(to, items("cba"))
 	a.expectStory("entry.created b", "feed.moved", "entry.created c")
-	equal(t, "a later subscriber's feed", newApp(t, shared).follow(from.url), moved.Feed.Id)
-	equal(t, "requests for the old address", web.Log().Count(from.url), 7)
+	must.Equal(t, "a later subscriber's feed", newApp(t, shared).follow(from.url), moved.Feed.Id)
+	must.Equal(t, "requests for the old address", web.Log().Count(from.url), 7)
 }
 
 func TestNewFeedURLMovesAFeedWithNothingMissedOrRepeated(t *testing.T) {
@@ -64,7 +65,7 @@ func TestFeedsMergeAndTheDestinationsAppNoticesNothing(t *testing.T) {
 	mover.awaitEntry("b")
 	mover.pollTimes(from, pollsToMove-1)
 	mover.awaitCount("feed.moved", 1)
-	equal(t, "the feed", mover.feed(from.url).Id, resident.feed(to.url).Id)
+	must.Equal(t, "the feed", mover.feed(from.url).Id, resident.feed(to.url).Id)
 	resident.see(to, items("cba"))
 	resident.expectStory("entry.created c")
 	mover.expectStory("entry.created b", "feed.moved", "entry.created c")
@@ -95,7 +96,7 @@ func TestSelfLinkMergesNothingInEitherDirection(t *testing.T) {
 	other.see(impostor, self, items("yxa"))
 	resident.expectStory("entry.created b")
 	other.expectStory("entry.created x", "entry.created y")
-	expect(t, []string{resident.feed(victim.url).Url, other.feed(impostor.url).Url}, victim.url, impostor.url)
+	must.List(t, []string{resident.feed(victim.url).Url, other.feed(impostor.url).Url}, victim.url, impostor.url)
 }
 
 func TestNewFeedURLThatIsNoFeedMovesNobody(t *testing.T) {
@@ -105,7 +106,7 @@ func TestNewFeedURLThatIsNoFeedMovesNobody(t *testing.T) {
 	from.show(newFeedURL(nowhere), items("a"))
 	a.follow(from.url)
 	a.pollTimes(from, pollsToMove-1)
-	must(t, web.Log().WaitCount(a.ctx, nowhere.url, 1))
+	must.OK(t, web.Log().WaitCount(a.ctx, nowhere.url, 1))
 	a.see(from, newFeedURL(nowhere), items("ba"))
 	a.expectStory("entry.created b")
 }

@@ -11,6 +11,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -56,7 +57,7 @@ func (a *app) lookUp(url string) (*foragerv1.GetPageResponse, error) {
 func (a *app) page(url string) *foragerv1.GetPageResponse {
 	a.t.Helper()
 	found, err := a.lookUp(url)
-	must(a.t, err)
+	must.OK(a.t, err)
 	return found
 }
 
@@ -78,30 +79,30 @@ func TestRegisteredPageIsReadOnceAndNoLinkIsFollowed(t *testing.T) {
 	a, late, web := newApp(t, shared), newApp(t, shared), newWeb(t, 1)
 	p := newPage(web.Host(0), "/story")
 	p.tell("quince", "")
-	equal(t, "the answer", rig.TypeOf(a.register(p.url+"#top")), "subscription.active")
-	expect(t, a.indexedTitles(1), "All about quince")
+	must.Equal(t, "the answer", rig.TypeOf(a.register(p.url+"#top")), "subscription.active")
+	must.List(t, a.indexedTitles(1), "All about quince")
 
 	read := a.page(p.url + "#comments").Page
-	expect(t, []string{read.Language, read.CanonicalUrl, read.ImageUrl}, "en", web.Host(0).URL("/canonical"), web.Host(0).URL("/lead.jpg"))
+	must.List(t, []string{read.Language, read.CanonicalUrl, read.ImageUrl}, "en", web.Host(0).URL("/canonical"), web.Host(0).URL("/lead.jpg"))
 	if !strings.Contains(read.Text, "largest quince harvest") || strings.Contains(read.Text, "Home") || !strings.Contains(read.Keywords[0], "quince") {
 		t.Fatalf("the page was read as %v", read)
 	}
-	equal(t, "another app's lookup is refused", late.isUnknown(p.url), true)
+	must.Equal(t, "another app's lookup is refused", late.isUnknown(p.url), true)
 	late.cli("subscribe", "--kind", "page", p.url)
-	expect(t, late.indexedTitles(1), "All about quince")
+	must.List(t, late.indexedTitles(1), "All about quince")
 
 	a.until("the next visit to be planned", func() bool { return a.feed(p.url).LastPoll != nil })
 	if wait := time.Until(a.feed(p.url).NextPoll.AsTime()); wait < 167*time.Hour || wait > 168*time.Hour {
 		t.Errorf("the next visit is in %v", wait)
 	}
 	_, err := a.api.Refresh(a.ctx, &foragerv1.RefreshRequest{Feeds: []string{p.url}, App: a.name})
-	equal(t, "an app's refresh", connect.CodeOf(err), connect.CodeFailedPrecondition)
-	expect(t, paths(web), "/robots.txt", "/story")
+	must.Equal(t, "an app's refresh", connect.CodeOf(err), connect.CodeFailedPrecondition)
+	must.List(t, paths(web), "/robots.txt", "/story")
 	if agent := web.Log().RequestsFor(p.url)[0].Header.Get("User-Agent"); !strings.HasPrefix(agent, "Forager-Content/") || strings.Contains(agent, "subscribers") {
 		t.Errorf("the User-Agent is %q", agent)
 	}
-	equal(t, "pages among the feeds", len(a.feeds()), 0)
-	equal(t, "pages in the export", strings.Contains(a.cli("export"), p.url), false)
+	must.Equal(t, "pages among the feeds", len(a.feeds()), 0)
+	must.Equal(t, "pages in the export", strings.Contains(a.cli("export"), p.url), false)
 }
 
 func TestPageIsAskedForConditionallyAndAnnouncedOnlyOnARealChange(t *testing.T) {
@@ -121,18 +122,18 @@ func TestPageIsAskedForConditionallyAndAnnouncedOnlyOnARealChange(t *testing.T) 
 	a.register(p.url)
 	a.until("the first visit", func() bool { return a.feed(p.url).LastPoll != nil })
 	a.poll(p.url)
-	equal(t, "304s", web.Log().CountStatus(http.StatusNotModified), 1)
+	must.Equal(t, "304s", web.Log().CountStatus(http.StatusNotModified), 1)
 
 	publish("2", "", story("quince", `<script nonce="a1b2">track(1700000000)</script>`))
 	a.poll(p.url)
 	publish("3", "", story("medlar", ""))
 	a.poll(p.url)
-	expect(t, a.indexedTitles(2), "All about quince", "All about medlar")
+	must.List(t, a.indexedTitles(2), "All about quince", "All about medlar")
 
 	// A server that gains the header keeps its ETags.
 	publish("3", "noindex", story("medlar", ""))
 	a.refresh(p.url)
-	equal(t, "noindex", a.awaitCount("page.indexed", 3)[2].Data.Page.Noindex, true)
+	must.Equal(t, "noindex", a.awaitCount("page.indexed", 3)[2].Data.Page.Noindex, true)
 }
 
 func TestRedirectingPageAnswersByEitherURLAndIsVisitedAgainWhereItWas(t *testing.T) {
@@ -146,14 +147,14 @@ func TestRedirectingPageAnswersByEitherURLAndIsVisitedAgainWhereItWas(t *testing
 	for range 4 {
 		a.poll(old.url)
 	}
-	equal(t, "requests for the old URL", web.Log().Count(old.url), 5)
-	expect(t, []string{a.page(old.url).Page.Url, a.page(moved.url).Page.Url, a.page(moved.url).Url}, moved.url, moved.url, old.url)
-	equal(t, "a stranger's lookup is refused", stranger.isUnknown(moved.url), true)
+	must.Equal(t, "requests for the old URL", web.Log().Count(old.url), 5)
+	must.List(t, []string{a.page(old.url).Page.Url, a.page(moved.url).Page.Url, a.page(moved.url).Url}, moved.url, moved.url, old.url)
+	must.Equal(t, "a stranger's lookup is refused", stranger.isUnknown(moved.url), true)
 
 	old.tell("medlar", "")
 	a.poll(old.url)
-	expect(t, a.indexedTitles(2), "All about quince", "All about medlar")
-	equal(t, "the former destination is unknown", a.isUnknown(moved.url), true)
+	must.List(t, a.indexedTitles(2), "All about quince", "All about medlar")
+	must.Equal(t, "the former destination is unknown", a.isUnknown(moved.url), true)
 }
 
 func TestLookupSaysWhyAPageCannotBeRead(t *testing.T) {
@@ -174,12 +175,12 @@ func TestLookupSaysWhyAPageCannotBeRead(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", url, found, want)
 		}
 	}
-	equal(t, "requests for the barred page", web.Log().Count(host.URL("/private")), 0)
+	must.Equal(t, "requests for the barred page", web.Log().Count(host.URL("/private")), 0)
 
 	slow := web.Host(1).Handle("/slow", http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-release }))
 	a.cli("subscribe", "--kind", "page", "--wait", "0", slow)
-	equal(t, "the state", a.page(slow).State, foragerv1.Feed_pending)
-	equal(t, "the CLI says so", strings.Contains(a.cli("page", slow), "pending"), true)
+	must.Equal(t, "the state", a.page(slow).State, foragerv1.Feed_pending)
+	must.Equal(t, "the CLI says so", strings.Contains(a.cli("page", slow), "pending"), true)
 }
 
 func TestPageThatIsTakenDownIsNoLongerShown(t *testing.T) {
@@ -190,12 +191,12 @@ func TestPageThatIsTakenDownIsNoLongerShown(t *testing.T) {
 	p.serve(sampleweb.Status(http.StatusNotFound))
 	a.refresh(p.url)
 	a.awaitCount("feed.failing", 1)
-	equal(t, "the page", a.page(p.url).Page, nil)
+	must.Equal(t, "the page", a.page(p.url).Page, nil)
 
 	p.tell("quince", "")
 	a.refresh(p.url)
 	a.awaitCount("feed.recovered", 1)
-	equal(t, "the title", a.page(p.url).Page.GetTitle(), "All about quince")
+	must.Equal(t, "the title", a.page(p.url).Page.GetTitle(), "All about quince")
 }
 
 func TestOneURLCanBeBothAPageAndTheWayToAFeed(t *testing.T) {
@@ -206,12 +207,12 @@ func TestOneURLCanBeBothAPageAndTheWayToAFeed(t *testing.T) {
 	newPage(web.Host(0), "/linked-feed").show(items("a"))
 	a.follow(p.url)
 	a.register(p.url)
-	expect(t, []int{len(a.feeds()), len(a.indexedTitles(1)), web.Log().Count(p.url)}, 1, 1, 1)
+	must.List(t, []int{len(a.feeds()), len(a.indexedTitles(1)), web.Log().Count(p.url)}, 1, 1, 1)
 
 	a.cli("unsubscribe", "--kind", "page", p.url)
-	expect(t, []bool{a.isUnknown(p.url), len(a.feeds()) == 1}, true, true)
+	must.List(t, []bool{a.isUnknown(p.url), len(a.feeds()) == 1}, true, true)
 	a.register(p.url)
-	must(t, a.Unsubscribe(&foragerv1.UnsubscribeRequest{Url: p.url}))
+	must.OK(t, a.Unsubscribe(&foragerv1.UnsubscribeRequest{Url: p.url}))
 	a.until("both to end", func() bool { return a.isUnknown(p.url) && len(a.feeds()) == 0 })
 }
 
@@ -219,13 +220,13 @@ func TestInspectShowsAPageWithoutAServer(t *testing.T) {
 	t.Parallel()
 	p := newPage(newWeb(t, 1).Host(0), "/story")
 	p.tell("quince", "")
-	output, err := rig.CLI(t.Context(), slices.Concat([]string{"inspect", "--kind", "page", "--json", p.url}, loopback)...)
-	must(t, err)
+	output, err := rig.CLI(t.Context(), slices.Concat([]string{"inspect", "--kind", "page", "--json", p.url}, rig.Loopback())...)
+	must.OK(t, err)
 	var seen struct {
 		Title, Text, Language string
 		Keywords              []string
 	}
-	must(t, json.Unmarshal([]byte(output.Stdout), &seen))
+	must.OK(t, json.Unmarshal([]byte(output.Stdout), &seen))
 	if seen.Title != "All about quince" || seen.Language != "en" || len(seen.Keywords) == 0 || !strings.Contains(seen.Text, "quince harvest") {
 		t.Fatalf("got %+v", seen)
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
@@ -29,7 +30,7 @@ func TestAccessReportNamesEachCrawlersOwnProblems(t *testing.T) {
 
 	rows := func(text string) (lines []string) {
 		records, err := csv.NewReader(strings.NewReader(text)).ReadAll()
-		must(t, err)
+		must.OK(t, err)
 		for _, cells := range records[1:] {
 			lines = append(lines, fmt.Sprint(cells[1:3], cells[4], " ", cells[7]))
 		}
@@ -37,16 +38,16 @@ func TestAccessReportNamesEachCrawlersOwnProblems(t *testing.T) {
 	}
 	notFound, barred := "[feed "+missing+"]not_found 2", "[article "+story+"]robots 1"
 	_, download := send(t, http.MethodGet, server.URL+"/report.csv?host="+addressOf(host), "", nil)
-	expect(t, rows(download), notFound, barred)
-	equal(t, "the CLI's CSV", server.CLITest(t, "report", story, "--csv"), download)
-	expect(t, rows(a.cli("report", "--csv")), barred)
-	expect(t, rows(other.cli("report", "--csv")), notFound)
-	contains(t, server.CLITest(t, "report", "--crawler", "article"), "line 2", "Disallow: /story", "User-agent: Forager-Article", "1 problem from")
-	contains(t, server.CLITest(t, "report", "--crawler", "content"), "No problems")
-	contains(t, server.CLITest(t, "report", "--weeks-ago", "1"), "No problems")
-	contains(t, other.cli("report", "--json"), `"cause":"not_found"`, `"attempts":2`)
-	contains(t, other.cli("explain", missing), "The last 2 polls failed", "HTTP 404", "never been read", "backing off")
-	contains(t, a.cli("explain", story), "The page is working", "each week")
+	must.List(t, rows(download), notFound, barred)
+	must.Equal(t, "the CLI's CSV", server.CLITest(t, "report", story, "--csv"), download)
+	must.List(t, rows(a.cli("report", "--csv")), barred)
+	must.List(t, rows(other.cli("report", "--csv")), notFound)
+	must.Contain(t, server.CLITest(t, "report", "--crawler", "article"), "line 2", "Disallow: /story", "User-agent: Forager-Article", "1 problem from")
+	must.Contain(t, server.CLITest(t, "report", "--crawler", "content"), "No problems")
+	must.Contain(t, server.CLITest(t, "report", "--weeks-ago", "1"), "No problems")
+	must.Contain(t, other.cli("report", "--json"), `"cause":"not_found"`, `"attempts":2`)
+	must.Contain(t, other.cli("explain", missing), "The last 2 polls failed", "HTTP 404", "never been read", "backing off")
+	must.Contain(t, a.cli("explain", story), "The page is working", "each week")
 }
 
 func TestHistoryAndActivityAgreeWithTheSite(t *testing.T) {
@@ -61,21 +62,21 @@ func TestHistoryAndActivityAgreeWithTheSite(t *testing.T) {
 	show("ba")
 	a.follow(feed.url)
 	a.poll(feed.url)
-	contains(t, a.cli("explain", feed.url), "The feed is working", "published nothing since its entry of", "The next poll is in")
+	must.Contain(t, a.cli("explain", feed.url), "The feed is working", "published nothing since its entry of", "The next poll is in")
 	show("dcba")
 	a.poll(feed.url)
 
 	explained, err := a.api.ExplainFeed(a.ctx, &foragerv1.ExplainFeedRequest{Feed: feed.url})
-	must(t, err)
+	must.OK(t, err)
 	var fetches []string
 	for _, fetch := range explained.History.Fetches {
 		fetches = append(fetches, fmt.Sprint(fetch.Result, " ", fetch.Status, " ", fetch.NewEntries))
 	}
-	expect(t, fetches, "changed 200 2", "unchanged 304 0", "changed 200 0")
-	equal(t, "the latest entry", explained.LatestEntry.AsTime(), dateOf("d").UTC())
+	must.List(t, fetches, "changed 200 2", "unchanged 304 0", "changed 200 0")
+	must.Equal(t, "the latest entry", explained.LatestEntry.AsTime(), dateOf("d").UTC())
 
 	activity, err := a.api.GetActivity(a.ctx, &foragerv1.GetActivityRequest{})
-	must(t, err)
+	must.OK(t, err)
 	total, first, second := activity.Total, float64(len(rss(items("ba")))), float64(len(rss(items("dcba"))))
-	expect(t, []float64{total.Polls, total.Entries, total.Bytes, total.ByNotModified.Bytes}, 3, 2, first+second, first)
+	must.List(t, []float64{total.Polls, total.Entries, total.Bytes, total.ByNotModified.Bytes}, 3, 2, first+second, first)
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
@@ -17,7 +18,7 @@ func TestKillLosesNothingRepeatsNothingAndFetchesNothingEarly(t *testing.T) {
 	var busyURLs []string
 	subscribe := func(feed *sampleweb.Feed) {
 		_, err := a.api.Subscribe(a.ctx, &foragerv1.SubscribeRequest{App: a.name, Url: feed.URL()})
-		must(t, err)
+		must.OK(t, err)
 	}
 	for i, host := range web.Hosts() {
 		busy, quiet = append(busy, host.AddFeed(sampleweb.FeedConfig{})), append(quiet, host.AddFeed(sampleweb.FeedConfig{}))
@@ -36,7 +37,7 @@ func TestKillLosesNothingRepeatsNothingAndFetchesNothingEarly(t *testing.T) {
 		a.awaitCount("entry.created", round*hosts+1)
 		subscribe(web.Host(round).AddFeed(sampleweb.FeedConfig{}))
 		a.server.Kill()
-		must(t, a.server.Restart(a.ctx))
+		must.OK(t, a.server.Restart(a.ctx))
 		a.awaitCount("entry.created", len(published))
 	}
 	a.awaitCount("subscription.active", 2*hosts+rounds)
@@ -47,15 +48,15 @@ func TestKillLosesNothingRepeatsNothingAndFetchesNothingEarly(t *testing.T) {
 	a.await(func(event *foragerv1.Event) bool { return event.Data.Entry.GetUrl() == marker.URL })
 
 	events := a.Events()
-	equal(t, "events with distinct ids", len(events.Distinct()), 2*hosts+rounds+len(published))
+	must.Equal(t, "events with distinct ids", len(events.Distinct()), 2*hosts+rounds+len(published))
 	t.Logf("%d entries through %d kills; %d events were repeated under their ids", len(published), rounds, len(events)-len(events.Distinct()))
 	for _, event := range events.OfType("entry.created") {
 		delete(published, event.Data.Entry.Url)
 	}
-	equal(t, "entries missed", len(published), 0)
-	equal(t, "feeds", len(a.feeds()), 2*hosts+rounds)
+	must.Equal(t, "entries missed", len(published), 0)
+	must.Equal(t, "feeds", len(a.feeds()), 2*hosts+rounds)
 	for _, feed := range quiet {
-		equal(t, "requests for a feed that was not due", feed.Requests(), 1)
+		must.Equal(t, "requests for a feed that was not due", feed.Requests(), 1)
 	}
 }
 
@@ -68,14 +69,14 @@ func TestShutdownDuringAFetchIsCleanAndBlamesNoFeed(t *testing.T) {
 		arrived()
 		<-r.Context().Done()
 	}))
-	must(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: p.url, Backfill: 1}))
+	must.OK(t, a.Subscribe(&foragerv1.SubscribeRequest{Url: p.url, Backfill: 1}))
 	select {
 	case <-fetching:
 	case <-a.ctx.Done():
 		t.Fatal("the feed was never asked for")
 	}
-	must(t, a.server.Stop(a.ctx))
+	must.OK(t, a.server.Stop(a.ctx))
 	p.show(items("a"))
-	must(t, a.server.Restart(a.ctx))
+	must.OK(t, a.server.Restart(a.ctx))
 	a.expectStory("entry.backfilled a")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
 
@@ -18,7 +19,7 @@ var started = time.Now()
 func newWeb(t *testing.T, hosts int) *sampleweb.Web {
 	t.Helper()
 	web, err := sampleweb.Start(sampleweb.Config{Hosts: hosts})
-	must(t, err)
+	must.OK(t, err)
 	return web
 }
 

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -24,13 +25,13 @@ func TestThousandSubscribersCostTheSiteOneRequest(t *testing.T) {
 	spellings := []string{feed.URL(), "HTTP://" + bare, "feed://" + bare, bare, " " + feed.URL() + "#top "}
 	both := []*app{newApp(t, shared), newApp(t, shared)}
 	for i := range 1000 {
-		must(t, both[i%2].Subscribe(&foragerv1.SubscribeRequest{Url: spellings[i%len(spellings)], Subscriber: fmt.Sprint("user", i)}))
+		must.OK(t, both[i%2].Subscribe(&foragerv1.SubscribeRequest{Url: spellings[i%len(spellings)], Subscriber: fmt.Sprint("user", i)}))
 	}
 	for _, a := range both {
 		a.awaitCount("subscription.active", 500)
-		equal(t, "subscribers", a.feed(feed.URL()).Subscribers, 500)
+		must.Equal(t, "subscribers", a.feed(feed.URL()).Subscribers, 500)
 	}
-	equal(t, "requests", feed.Requests(), 1)
+	must.Equal(t, "requests", feed.Requests(), 1)
 
 	first := feed.Publish()
 	both[0].poll(feed.URL())
@@ -40,24 +41,24 @@ func TestThousandSubscribersCostTheSiteOneRequest(t *testing.T) {
 	for _, a := range both {
 		a.expectStory("entry.created "+first.Title, "entry.created "+second.Title)
 	}
-	must(t, web.Log().WaitCount(both[0].ctx, feed.URL(), 4))
+	must.OK(t, web.Log().WaitCount(both[0].ctx, feed.URL(), 4))
 	var statuses []int
 	for _, request := range web.Log().RequestsFor(feed.URL()) {
 		statuses = append(statuses, request.Status)
 	}
-	expect(t, statuses, http.StatusOK, http.StatusOK, http.StatusNotModified, http.StatusOK)
+	must.List(t, statuses, http.StatusOK, http.StatusOK, http.StatusNotModified, http.StatusOK)
 
 	joined := map[string]bool{}
 	for request := (&foragerv1.ListSubscribersRequest{Feed: feed.URL(), PageSize: 300}); len(joined) == 0 || request.PageToken != ""; {
 		page, err := both[0].api.ListSubscribers(both[0].ctx, request)
-		must(t, err)
+		must.OK(t, err)
 		for _, sub := range page.Subscribers {
 			joined[sub.Subscriber] = true
-			equal(t, "joined during the test", sub.Joined.AsTime().After(started), true)
+			must.Equal(t, "joined during the test", sub.Joined.AsTime().After(started), true)
 		}
 		request.PageToken = page.NextPageToken
 	}
-	equal(t, "subscribers listed", len(joined), 1000)
+	must.Equal(t, "subscribers listed", len(joined), 1000)
 }
 
 func TestNATSAPIAndCLIAreEachIdempotent(t *testing.T) {
@@ -65,20 +66,20 @@ func TestNATSAPIAndCLIAreEachIdempotent(t *testing.T) {
 	for name, door := range map[string]struct{ subscribe, unsubscribe func(a *app, url string) }{
 		"NATS": {
 			func(a *app, url string) {
-				must(a.t, a.Subscribe(&foragerv1.SubscribeRequest{Url: url, Subscriber: "alice"}))
+				must.OK(a.t, a.Subscribe(&foragerv1.SubscribeRequest{Url: url, Subscriber: "alice"}))
 			},
 			func(a *app, url string) {
-				must(a.t, a.Unsubscribe(&foragerv1.UnsubscribeRequest{Url: url, Subscriber: "alice"}))
+				must.OK(a.t, a.Unsubscribe(&foragerv1.UnsubscribeRequest{Url: url, Subscriber: "alice"}))
 			},
 		},
 		"API": {
 			func(a *app, url string) {
 				_, err := a.api.Subscribe(a.ctx, &foragerv1.SubscribeRequest{App: a.name, Url: url, Subscriber: "alice"})
-				must(a.t, err)
+				must.OK(a.t, err)
 			},
 			func(a *app, url string) {
 				_, err := a.api.Unsubscribe(a.ctx, &foragerv1.UnsubscribeRequest{App: a.name, Url: url, Subscriber: "alice"})
-				must(a.t, err)
+				must.OK(a.t, err)
 			},
 		},
 		"CLI": {
@@ -91,14 +92,14 @@ func TestNATSAPIAndCLIAreEachIdempotent(t *testing.T) {
 			door.subscribe(a, feed.URL())
 			door.subscribe(a, feed.URL())
 			a.ask(&foragerv1.SubscribeRequest{Url: feed.URL(), Subscriber: "bob"})
-			equal(t, "answers with distinct ids", len(a.awaitCount("subscription.active", 2)), 2)
-			equal(t, "subscribers", a.feed(feed.URL()).Subscribers, 2)
+			must.Equal(t, "answers with distinct ids", len(a.awaitCount("subscription.active", 2)), 2)
+			must.Equal(t, "subscribers", a.feed(feed.URL()).Subscribers, 2)
 
 			door.unsubscribe(a, feed.URL())
 			door.unsubscribe(a, feed.URL())
 			a.ask(&foragerv1.SubscribeRequest{Url: feed.URL(), Subscriber: "bob"})
-			equal(t, "subscribers", a.feed(feed.URL()).Subscribers, 1)
-			equal(t, "requests", feed.Requests(), 1)
+			must.Equal(t, "subscribers", a.feed(feed.URL()).Subscribers, 1)
+			must.Equal(t, "requests", feed.Requests(), 1)
 		})
 	}
 }
@@ -107,15 +108,15 @@ func TestCLIShowsAPersonTheFeedAndWhatFollows(t *testing.T) {
 	t.Parallel()
 	a, p := newApp(t, shared), newPage(newWeb(t, 1).Host(0), "/feed")
 	p.show(itemWith("Older", ""))
-	contains(t, a.cli("subscribe", p.url), "Notes", "Older", "Next poll")
+	must.Contain(t, a.cli("subscribe", p.url), "Notes", "Older", "Next poll")
 	tail, err := shared.StartCLI(a.ctx, "tail", "--app", a.name, "--cursor", a.awaitCount("subscription.active", 1)[0].Cursor)
-	must(t, err)
+	must.OK(t, err)
 	defer tail.Close()
 	p.show(itemWith("Newer", ""), itemWith("Older", ""))
 	a.cli("refresh", p.url)
 	a.until("tail to print the entry", func() bool { return strings.Contains(tail.Log(), "Newer") })
-	contains(t, a.cli("feeds"), "active", p.url)
-	contains(t, a.cli("entries", p.url), "Newer", "Older")
+	must.Contain(t, a.cli("feeds"), "active", p.url)
+	must.Contain(t, a.cli("entries", p.url), "Newer", "Older")
 }
 
 func TestFeedIsPolledUntilItsLastSubscriberLeaves(t *testing.T) {
@@ -133,8 +134,8 @@ func TestFeedIsPolledUntilItsLastSubscriberLeaves(t *testing.T) {
 	leaving.follow(fence.URL())
 	leaving.follow(clock.URL())
 	before := feed.Requests()
-	must(t, web.Log().WaitCount(leaving.ctx, clock.URL(), 4))
-	equal(t, "requests", feed.Requests(), before)
+	must.OK(t, web.Log().WaitCount(leaving.ctx, clock.URL(), 4))
+	must.Equal(t, "requests", feed.Requests(), before)
 	leaving.expectStory("entry.created " + clock.Publish().Title)
 }
 
@@ -153,18 +154,18 @@ func TestBadRequestIsRejectedWithItsCauseAndStallsNothing(t *testing.T) {
 		{`{}`, "url is required"},
 	}
 	for _, request := range bad {
-		must(t, a.Publish("subscribe", []byte(request.body)))
+		must.OK(t, a.Publish("subscribe", []byte(request.body)))
 	}
-	must(t, a.Publish("unsubscribe", nil))
-	must(t, a.Publish("subscribe", make([]byte, 900<<10)))
+	must.OK(t, a.Publish("unsubscribe", nil))
+	must.OK(t, a.Publish("subscribe", make([]byte, 900<<10)))
 	a.follow(feed.URL())
 	rejections := a.Events().OfType("subscription.rejected")
-	equal(t, "rejections", len(rejections), len(bad)+2)
+	must.Equal(t, "rejections", len(rejections), len(bad)+2)
 	for i, request := range bad {
-		contains(t, rejections[i].Data.GetReason(), request.cause)
+		must.Contain(t, rejections[i].Data.GetReason(), request.cause)
 		status, answer := call(t, shared, "Subscribe", request.body, nil)
-		equal(t, "status", status, http.StatusBadRequest)
-		contains(t, strings.ReplaceAll(answer, `\"`, `"`), request.cause)
+		must.Equal(t, "status", status, http.StatusBadRequest)
+		must.Contain(t, strings.ReplaceAll(answer, `\"`, `"`), request.cause)
 	}
 }
 
@@ -179,14 +180,14 @@ func TestEventsByCursorAreThoseOnTheStream(t *testing.T) {
 	var read rig.Events
 	for len(read) < 4 {
 		page, err := a.api.ListEvents(a.ctx, request)
-		must(t, err)
+		must.OK(t, err)
 		read, request.Cursor = append(read, page.Events...), page.Cursor
 	}
 	a.expectStory("entry.created b", "entry.created c", "entry.created d")
 	for i, event := range a.Events() {
-		equal(t, "the same event", proto.Equal(event, read[i]), true)
-		equal(t, "specversion", event.Specversion, "1.0")
+		must.Equal(t, "the same event", proto.Equal(event, read[i]), true)
+		must.Equal(t, "specversion", event.Specversion, "1.0")
 	}
 	_, err := a.api.ListEvents(a.ctx, &foragerv1.ListEventsRequest{Cursor: "yesterday"})
-	equal(t, "code", connect.CodeOf(err), connect.CodeInvalidArgument)
+	must.Equal(t, "code", connect.CodeOf(err), connect.CodeInvalidArgument)
 }

@@ -8,6 +8,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
@@ -15,7 +16,7 @@ import (
 func (a *app) listSites(sites ...string) string {
 	a.t.Helper()
 	updated, err := a.api.UpdateTag(a.ctx, &foragerv1.UpdateTagRequest{App: a.name, AddSites: sites})
-	must(a.t, err)
+	must.OK(a.t, err)
 	return updated.Tag.Snippet
 }
 
@@ -23,10 +24,10 @@ func (a *app) listSites(sites ...string) string {
 func (a *app) view(url, origin string) int {
 	a.t.Helper()
 	request, err := http.NewRequestWithContext(a.ctx, http.MethodPost, a.server.URL+"/tag?app="+a.name, strings.NewReader(url))
-	must(a.t, err)
+	must.OK(a.t, err)
 	request.Header.Set("Origin", origin)
 	response, err := http.DefaultClient.Do(request)
-	must(a.t, err)
+	must.OK(a.t, err)
 	response.Body.Close()
 	return response.StatusCode
 }
@@ -42,16 +43,16 @@ func TestTagHasOnlyThePagesThatCarryItOnListedSitesCrawled(t *testing.T) {
 	elsewhere.tell("damson", snippet)
 	away.redirect(elsewhere, http.StatusFound)
 
-	expect(t, []int{a.view(elsewhere.url, ""), a.view(tagged.url, other.URL("")), a.view("javascript:alert(1)", "")},
+	must.List(t, []int{a.view(elsewhere.url, ""), a.view(tagged.url, other.URL("")), a.view("javascript:alert(1)", "")},
 		http.StatusForbidden, http.StatusBadRequest, http.StatusBadRequest)
 	for _, url := range []string{bare.url, away.url, tagged.url, tagged.url + "#again"} {
-		equal(t, url, a.view(url, listed.URL("")), http.StatusNoContent)
+		must.Equal(t, url, a.view(url, listed.URL("")), http.StatusNoContent)
 	}
 	a.awaitCount("page.indexed", 1)
 	a.until("the others to be dropped", func() bool { return a.isUnknown(bare.url) && a.isUnknown(away.url) })
-	equal(t, "events", len(a.Events()), 1)
-	expect(t, []int{web.Log().Count(tagged.url), web.Log().Count(bare.url)}, 1, 1)
-	equal(t, "the title", a.page(tagged.url).Page.Title, "All about quince")
+	must.Equal(t, "events", len(a.Events()), 1)
+	must.List(t, []int{web.Log().Count(tagged.url), web.Log().Count(bare.url)}, 1, 1)
+	must.Equal(t, "the title", a.page(tagged.url).Page.Title, "All about quince")
 
 	tagged.tell("quince", "")
 	a.refresh(tagged.url)
@@ -62,7 +63,7 @@ func TestTagIsRateLimitedAndUsesNoneOfTheAppsQuota(t *testing.T) {
 	t.Parallel()
 	a, web := newApp(t, shared), newWeb(t, 1)
 	_, err := a.api.PutApp(a.ctx, &foragerv1.PutAppRequest{Name: a.name, MaxSubscriptions: new(uint32(3))})
-	must(t, err)
+	must.OK(t, err)
 	a.listSites(addressOf(web.Host(0)))
 	taken := 0
 	for a.view(web.Host(0).URL(fmt.Sprint("/page?n=", taken)), "") == http.StatusNoContent {
@@ -75,7 +76,7 @@ func TestTagIsRateLimitedAndUsesNoneOfTheAppsQuota(t *testing.T) {
 	a.follow(feed.url)
 	a.until("as many pages as the quota", func() bool {
 		pages, err := a.api.ListFeeds(a.ctx, &foragerv1.ListFeedsRequest{App: a.name, Kind: foragerv1.SubscribeRequest_page})
-		must(t, err)
+		must.OK(t, err)
 		return len(pages.Feeds) == 3
 	})
 }
@@ -93,7 +94,7 @@ func TestUnviewedPageIsRetiredButARegisteredOneStays(t *testing.T) {
 	a.view(forgotten.url, "")
 	a.awaitCount("page.indexed", 3)
 	a.until("the page to be retired", func() bool { return a.view(popular.url, "") == http.StatusNoContent && a.isUnknown(forgotten.url) })
-	expect(t, []bool{a.isUnknown(popular.url), a.isUnknown(registered.url)}, false, false)
+	must.List(t, []bool{a.isUnknown(popular.url), a.isUnknown(registered.url)}, false, false)
 }
 
 func TestTagCountsOnSubdomainsAndNeverOnAPublicSuffix(t *testing.T) {
@@ -101,10 +102,10 @@ func TestTagCountsOnSubdomainsAndNeverOnAPublicSuffix(t *testing.T) {
 	a := newApp(t, shared)
 	for _, site := range []string{"com", "co.uk", "*.github.io"} {
 		_, err := a.api.UpdateTag(a.ctx, &foragerv1.UpdateTagRequest{App: a.name, AddSites: []string{site}})
-		equal(t, site, connect.CodeOf(err), connect.CodeInvalidArgument)
+		must.Equal(t, site, connect.CodeOf(err), connect.CodeInvalidArgument)
 	}
-	equal(t, "the CLI shows the snippet", strings.Contains(a.cli("tag", "Shop.Localhost"), `data-forager="`+a.name+`"`), true)
-	expect(t, []int{a.view("http://www.shop.localhost:1/", ""), a.view("http://workshop.localhost:1/", "")}, http.StatusNoContent, http.StatusForbidden)
+	must.Equal(t, "the CLI shows the snippet", strings.Contains(a.cli("tag", "Shop.Localhost"), `data-forager="`+a.name+`"`), true)
+	must.List(t, []int{a.view("http://www.shop.localhost:1/", ""), a.view("http://workshop.localhost:1/", "")}, http.StatusNoContent, http.StatusForbidden)
 	a.cli("tag", "--remove", "shop.localhost")
-	equal(t, "a view after removal", a.view("http://shop.localhost:1/", ""), http.StatusForbidden)
+	must.Equal(t, "a view after removal", a.view("http://shop.localhost:1/", ""), http.StatusForbidden)
 }

@@ -14,6 +14,7 @@ import (
 	tracev1 "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
@@ -74,20 +75,20 @@ func TestOneTraceFollowsASubscribeThroughAllFourServices(t *testing.T) {
 	t.Parallel()
 	const traceID, appSpan = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
 	traces, feed := newCollector(t), newWeb(t, 1).Host(0).AddFeed(sampleweb.FeedConfig{})
-	a := newApp(t, rig.ServeTest(t, rig.Config{Flags: loopback, Env: traces.env()}))
+	a := newApp(t, rig.ServeTest(t, rig.Config{Flags: rig.Loopback(), Env: traces.env()}))
 	conn, err := nats.Connect(a.server.NATSURL)
-	must(t, err)
+	must.OK(t, err)
 	defer conn.Close()
-	must(t, conn.PublishMsg(&nats.Msg{
+	must.OK(t, conn.PublishMsg(&nats.Msg{
 		Subject: "forager.subscribe." + a.name, Data: []byte(`{"url":"` + feed.URL() + `"}`),
 		Header: nats.Header{"traceparent": {"00-" + traceID + "-" + appSpan + "-01"}},
 	}))
-	contains(t, a.awaitCount("subscription.active", 1)[0].GetTraceparent(), traceID)
+	must.Contain(t, a.awaitCount("subscription.active", 1)[0].GetTraceparent(), traceID)
 
 	// Stopping exports what is buffered.
-	must(t, a.server.Stop(a.ctx))
+	must.OK(t, a.server.Stop(a.ctx))
 	services, parents := traces.trace(traceID)
-	expect(t, services, "forager-fetcher", "forager-indexer", "forager-scheduler", "forager-subscription")
+	must.List(t, services, "forager-fetcher", "forager-indexer", "forager-scheduler", "forager-subscription")
 	for span, parent := range parents {
 		if parent != appSpan && parents[parent] == "" {
 			t.Errorf("the parent of span %s is not in the trace", span)

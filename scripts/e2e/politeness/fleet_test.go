@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -73,11 +74,11 @@ func TestLosingRedisPausesFetchingAndBlamesNoFeed(t *testing.T) {
 		t.Errorf("with no leases, a site saw %v", seen)
 	}
 	feed.Publish()
-	s.must(redis.Restart(s.ctx))
+	must.OK(s, redis.Restart(s.ctx))
 
 	s.wantState(added.URL(), foragerv1.Feed_active)
 	_, err := app.WaitFor(s.ctx, "entry.created", 1)
-	s.must(err)
+	must.OK(s, err)
 	if blamed := app.Events().OfType("feed.failing"); len(blamed) > 0 {
 		t.Errorf("subscribers were told %v", blamed)
 	}

@@ -12,15 +12,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
 
 func withHosts(t *testing.T, rules ...string) scene {
 	path := filepath.Join(t.TempDir(), "forager.yaml")
-	if err := os.WriteFile(path, []byte("hosts:\n  - {"+strings.Join(rules, "}\n  - {")+"}\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, os.WriteFile(path, []byte("hosts:\n  - {"+strings.Join(rules, "}\n  - {")+"}\n"), 0o600))
 	return alone(t, "--config", path)
 }
 
@@ -62,7 +61,7 @@ func (s scene) importAll(urls []string) {
 			request.Subscriptions = append(request.Subscriptions, &foragerv1.SubscribeRequest{Url: url})
 		}
 		_, err := s.api.Import(s.ctx, request)
-		s.must(err)
+		must.OK(s, err)
 	}
 }
 
@@ -144,7 +143,7 @@ func TestHugeHostAndThrottlingHostDelayNoOther(t *testing.T) {
 	s.importAll(numbered(addFeed(huge).URL()+"?%d", 50_000))
 	s.until("the backlog to show", func() bool {
 		listed, err := s.api.ListHosts(s.ctx, &foragerv1.ListHostsRequest{})
-		s.must(err)
+		must.OK(s, err)
 		return slices.ContainsFunc(listed.Hosts, func(host *foragerv1.Host) bool { return host.Feeds == 50_000 && host.Backlog > 40_000 })
 	})
 	s.morePolls(others[0], 5)

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
@@ -63,7 +64,7 @@ func TestUserAgentSaysWhoAsksAndForHowMany(t *testing.T) {
 func (s scene) open(path string) string {
 	s.Helper()
 	response, err := http.Get(s.forager.URL + path)
-	s.must(err)
+	must.OK(s, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err != nil || response.StatusCode != http.StatusOK {
@@ -93,7 +94,7 @@ func TestEgressRangesArePublished(t *testing.T) {
 		Prefixes     []map[string]string `json:"prefixes"`
 	}
 	s.until("the fetcher to be listed", func() bool {
-		s.must(json.Unmarshal([]byte(s.open("/bot/egress.json")), &list))
+		must.OK(s, json.Unmarshal([]byte(s.open("/bot/egress.json")), &list))
 		return len(list.Prefixes) > 0
 	})
 	want := []map[string]string{{"ipv4Prefix": "192.0.2.0/24"}, {"ipv6Prefix": "2001:db8::/32"}}

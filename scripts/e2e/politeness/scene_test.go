@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/proto/forager/v1/foragerv1connect"
 	"github.com/feedforager/forager/scripts/rig"
@@ -29,9 +30,7 @@ func newScene(t *testing.T, forager *rig.Forager) scene {
 	if netip.MustParseAddrPort(web.Host(0).Name()).Addr() == netip.MustParseAddrPort(web.Host(1).Name()).Addr() {
 		t.Skip("this system has one loopback address, so all sites would share a pace")
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	t.Cleanup(cancel)
-	return scene{T: t, ctx: ctx, forager: forager, api: forager.Client()}
+	return scene{T: t, ctx: rig.Within(t, patience), forager: forager, api: forager.Client()}
 }
 
 // newHost returns a site that no other test uses.
@@ -39,29 +38,16 @@ func newHost() *sampleweb.Host { return web.Host(int(hostsUsed.Add(1))) }
 
 func addFeed(host *sampleweb.Host) *sampleweb.Feed { return host.AddFeed(sampleweb.FeedConfig{}) }
 
-func (s scene) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
 // until waits for a condition that gives no signal of its own.
 func (s scene) until(what string, holds func() bool) {
 	s.Helper()
-	for !holds() {
-		select {
-		case <-time.After(40 * time.Millisecond):
-		case <-s.ctx.Done():
-			s.Fatalf("gave up waiting for %s", what)
-		}
-	}
+	must.Reach(s.ctx, s, what, holds)
 }
 
 func (s scene) ask(request *foragerv1.SubscribeRequest) {
 	s.Helper()
 	_, err := s.api.Subscribe(s.ctx, request)
-	s.must(err)
+	must.OK(s, err)
 }
 
 // subscribe does not wait for the first fetch.
@@ -90,13 +76,13 @@ func (s scene) poll(url string) *foragerv1.Feed {
 func (s scene) refresh(urls ...string) {
 	s.Helper()
 	_, err := s.api.Refresh(s.ctx, &foragerv1.RefreshRequest{Feeds: urls})
-	s.must(err)
+	must.OK(s, err)
 }
 
 func (s scene) feed(url string) *foragerv1.Feed {
 	s.Helper()
 	response, err := s.api.GetFeed(s.ctx, &foragerv1.GetFeedRequest{Feed: url})
-	s.must(err)
+	must.OK(s, err)
 	return response.Feed
 }
 
@@ -120,7 +106,7 @@ func (s scene) wantState(url string, want foragerv1.Feed_State) {
 func (s scene) event(kind, url string) *foragerv1.EventData {
 	s.Helper()
 	app, err := s.forager.App(s.ctx, rig.DefaultApp)
-	s.must(err)
+	must.OK(s, err)
 	defer app.Close()
 	var found *foragerv1.EventData
 	_, err = app.Wait(s.ctx, func(events rig.Events) bool {
@@ -131,14 +117,14 @@ func (s scene) event(kind, url string) *foragerv1.EventData {
 		}
 		return found != nil
 	})
-	s.must(err)
+	must.OK(s, err)
 	return found
 }
 
 // requests waits until a URL has been asked for at least count times.
 func (s scene) requests(url string, count int) []sampleweb.Request {
 	s.Helper()
-	s.must(web.Log().WaitCount(s.ctx, url, count))
+	must.OK(s, web.Log().WaitCount(s.ctx, url, count))
 	return web.Log().RequestsFor(url)
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
@@ -153,7 +154,7 @@ func TestCompressionBombIsRefused(t *testing.T) {
 	var member bytes.Buffer
 	writer := gzip.NewWriter(&member)
 	_, _ = writer.Write(make([]byte, 1<<20))
-	s.must(writer.Close())
+	must.OK(s, writer.Close())
 	// 10 GB of zeros in 10 MB.
 	url := newHost().Handle("/feed", answer(200, strings.Repeat(member.String(), 10_000), "Content-Encoding", "gzip"))
 	started := time.Now()

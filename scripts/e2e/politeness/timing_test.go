@@ -9,6 +9,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
@@ -109,10 +110,10 @@ func TestBacklogDrainsAtTheHostsPaceAfterDowntime(t *testing.T) {
 	}
 	s.subscribe(urls...)
 	s.requests(urls[9], 1)
-	s.must(s.forager.Stop(s.ctx))
+	must.OK(s, s.forager.Stop(s.ctx))
 	stopped := time.Now()
 	s.until("every feed to fall due", func() bool { return time.Since(stopped) > time.Second })
-	s.must(s.forager.Restart(s.ctx))
+	must.OK(s, s.forager.Restart(s.ctx))
 	for _, url := range urls {
 		s.polledAfter(url, stopped)
 	}
@@ -132,7 +133,7 @@ func TestFeedCostsOneRequestAndARefreshOneMore(t *testing.T) {
 
 	asked, byApp := time.Now(), &foragerv1.RefreshRequest{Feeds: []string{url}, App: "app0"}
 	_, err := s.api.Refresh(s.ctx, byApp)
-	s.must(err)
+	must.OK(s, err)
 	s.polledAfter(url, asked)
 	if _, err := s.api.Refresh(s.ctx, byApp); connect.CodeOf(err) != connect.CodeResourceExhausted {
 		t.Errorf("the app's second refresh got %v", err)
@@ -152,7 +153,7 @@ func TestNewSubscriberResetsNoBackOffAndNo410(t *testing.T) {
 	for _, url := range urls {
 		s.watch(url)
 		_, err := s.api.Unsubscribe(s.ctx, &foragerv1.UnsubscribeRequest{Url: url})
-		s.must(err)
+		must.OK(s, err)
 		s.ask(&foragerv1.SubscribeRequest{Url: url, Subscriber: "alice"})
 		s.ask(&foragerv1.SubscribeRequest{Url: url, Subscriber: "bob"})
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 // Rules 1 and 2.
@@ -37,9 +39,9 @@ func TestRestartCausesNoFetchAndKeepsValidators(t *testing.T) {
 	s, host := alone(t), newHost()
 	url := addFeed(host).URL()
 	s.watch(url)
-	for _, end := range []func(){func() { s.must(s.forager.Stop(s.ctx)) }, s.forager.Kill} {
+	for _, end := range []func(){func() { must.OK(s, s.forager.Stop(s.ctx)) }, s.forager.Kill} {
 		end()
-		s.must(s.forager.Restart(s.ctx))
+		must.OK(s, s.forager.Restart(s.ctx))
 		s.watch(addFeed(newHost()).URL())
 	}
 	if seen := requestsTo(host); len(seen) != 2 {

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/feedforager/forager/pkg/testenv"
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 	"github.com/feedforager/forager/scripts/sampleweb"
@@ -24,22 +25,16 @@ const (
 )
 
 func TestAppsFindWhatTheySubscribeTo(t *testing.T) {
-	web, err := sampleweb.Start(sampleweb.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer web.Close()
+	web := sampleweb.StartTest(t, sampleweb.Config{})
 	feedURL := web.Host(0).Handle("/feed", sampleweb.Static("application/rss+xml", []byte(feed)))
 	pageURL := web.Host(0).Handle("/page", sampleweb.Static("text/html", []byte(page)))
-	forager := rig.ServeTest(t, rig.Config{Flags: []string{"--allow-net", "127.0.0.0/8", "--host-gap", "0"}})
+	forager := rig.ServeTest(t, rig.Config{Flags: rig.Loopback()})
 	forager.CLITest(t, "subscribe", feedURL, "--app", "reader")
 	forager.CLITest(t, "subscribe", pageURL, "--app", "ads", "--kind", "page")
 	search := func(args ...string) (found []string) {
 		for line := range strings.Lines(forager.CLITest(t, slices.Concat([]string{"search"}, args, []string{"--json"})...)) {
 			result := &foragerv1.SearchResult{}
-			if err := protojson.Unmarshal([]byte(line), result); err != nil {
-				t.Fatal(err)
-			}
+			must.OK(t, protojson.Unmarshal([]byte(line), result))
 			found = append(found, result.Title)
 		}
 		return found
@@ -60,7 +55,7 @@ func TestAppsFindWhatTheySubscribeTo(t *testing.T) {
 	if got := forager.CLITest(t, "search", "--", "-honey", "creme"); !strings.Contains(got, "Crème brûlée (Kitchen, 2026-03-0") || !strings.Contains(got, "Burnt sugar on custard.") {
 		t.Errorf("a person sees %q", got)
 	}
-	_, err = forager.Client().Search(t.Context(), &foragerv1.SearchRequest{Query: "custard", App: "ads", Feed: feedURL})
+	_, err := forager.Client().Search(t.Context(), &foragerv1.SearchRequest{Query: "custard", App: "ads", Feed: feedURL})
 	if connect.CodeOf(err) != connect.CodeNotFound {
 		t.Errorf("searching another app's feed gave %v", err)
 	}

@@ -1,14 +1,13 @@
 package websub
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/proto/forager/v1/foragerv1connect"
 	"github.com/feedforager/forager/scripts/rig"
@@ -23,32 +22,30 @@ type app struct {
 	api    foragerv1connect.ForagerServiceClient
 }
 
-var apps atomic.Int64
-
 func newApp(t *testing.T, server *rig.Forager) *app {
 	t.Helper()
-	name := fmt.Sprint("app", apps.Add(1))
+	name := rig.NewAppName()
 	return &app{App: server.AppTest(t, name), t: t, name: name, server: server, api: server.Client()}
 }
 
 func (a *app) newToken() string {
 	a.t.Helper()
 	response, err := a.api.CreateToken(a.t.Context(), &foragerv1.CreateTokenRequest{App: a.name})
-	must(a.t, err)
+	must.OK(a.t, err)
 	return response.Secret
 }
 
 func (a *app) follow(s *site) {
 	a.t.Helper()
 	_, err := a.api.Subscribe(a.t.Context(), &foragerv1.SubscribeRequest{App: a.name, Url: s.url})
-	must(a.t, err)
+	must.OK(a.t, err)
 	a.awaitBaseline(s)
 }
 
 func (a *app) unfollow(s *site) {
 	a.t.Helper()
 	_, err := a.api.Unsubscribe(a.t.Context(), &foragerv1.UnsubscribeRequest{App: a.name, Url: s.url})
-	must(a.t, err)
+	must.OK(a.t, err)
 }
 
 func (a *app) awaitBaseline(s *site) {
@@ -63,7 +60,7 @@ func (a *app) awaitBaseline(s *site) {
 func (a *app) feed(s *site) *foragerv1.Feed {
 	a.t.Helper()
 	response, err := a.api.ListFeeds(a.t.Context(), &foragerv1.ListFeedsRequest{App: a.name})
-	must(a.t, err)
+	must.OK(a.t, err)
 	if i := slices.IndexFunc(response.Feeds, func(f *foragerv1.Feed) bool { return f.Url == s.url }); i >= 0 {
 		return response.Feeds[i]
 	}
@@ -75,7 +72,7 @@ func (a *app) poll(s *site) {
 	a.t.Helper()
 	asked := time.Now()
 	_, err := a.api.Refresh(a.t.Context(), &foragerv1.RefreshRequest{Feeds: []string{s.url}})
-	must(a.t, err)
+	must.OK(a.t, err)
 	a.awaitPoll(s, asked)
 }
 
@@ -103,9 +100,7 @@ func (a *app) expectEntries(want ...string) {
 		}
 		return lines
 	}
-	ctx, cancel := context.WithTimeout(a.t.Context(), patience)
-	defer cancel()
-	events, err := a.Wait(ctx, func(events rig.Events) bool { return slices.Contains(story(events), want[len(want)-1]) })
+	events, err := a.Wait(rig.Patiently(a.t), func(events rig.Events) bool { return slices.Contains(story(events), want[len(want)-1]) })
 	if got := story(events); err != nil || !slices.Equal(got, want) {
 		a.t.Fatalf("got %q, want %q (%v)", got, want, err)
 	}

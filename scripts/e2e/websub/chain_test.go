@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/scripts/rig"
 )
 
@@ -26,7 +27,7 @@ func TestOneForagerSubscribesThroughAnothersHub(t *testing.T) {
 		s.publish("relayed")
 		upstream.poll(s)
 		a.expectEntries("relayed")
-		equal(t, "fetches: a first by each, and the hub's poll", s.fetches.Load(), 3)
+		must.Equal(t, "fetches: a first by each, and the hub's poll", s.fetches.Load(), 3)
 
 		// The hub's rendering of an entry and the site's own must count as the same, in either order.
 		s.publish("polled")
@@ -45,7 +46,7 @@ func TestOneForagerSubscribesThroughAnothersHub(t *testing.T) {
 func TestTokenOfAHubThatIsDownStaysOutOfTheLog(t *testing.T) {
 	t.Parallel()
 	down, err := rig.FreeAddress()
-	must(t, err)
+	must.OK(t, err)
 	const token = "forager_HIDDEN"
 	server := rig.ServeTest(t, public("--hub", withUser("http://"+down+"/websub/hub?token="+token, token)))
 	newApp(t, server).follow(newSite(t, ""))

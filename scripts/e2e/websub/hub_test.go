@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
 
@@ -19,14 +20,14 @@ func TestReaderGetsNewEntriesOfAFeedWithNoHub(t *testing.T) {
 			r := newReader(t)
 			r.site.format = kind
 			query := r.subscribe("hub.unknown", "1", "colour", "red")
-			equal(t, "the mode", query.Get("hub.mode"), "subscribe")
-			equal(t, "the topic", query.Get("hub.topic"), r.site.url)
-			equal(t, "the default lease", query.Get("hub.lease_seconds"), "864000")
+			must.Equal(t, "the mode", query.Get("hub.mode"), "subscribe")
+			must.Equal(t, "the topic", query.Get("hub.topic"), r.site.url)
+			must.Equal(t, "the default lease", query.Get("hub.lease_seconds"), "864000")
 			got := r.publish("fresh")
-			contains(t, got.header.Get("Content-Type"), string(kind))
-			equal(t, "the links", got.header.Get("Link"), fmt.Sprintf(`<%s/websub/hub>; rel="hub", <%s>; rel="self"`, shared.URL, r.site.url))
-			equal(t, "the signature, with no secret", got.header.Get("X-Hub-Signature"), "")
-			equal(t, "history is pushed", strings.Contains(got.body, "history"), false)
+			must.Contain(t, got.header.Get("Content-Type"), string(kind))
+			must.Equal(t, "the links", got.header.Get("Link"), fmt.Sprintf(`<%s/websub/hub>; rel="hub", <%s>; rel="self"`, shared.URL, r.site.url))
+			must.Equal(t, "the signature, with no secret", got.header.Get("X-Hub-Signature"), "")
+			must.Equal(t, "history is pushed", strings.Contains(got.body, "history"), false)
 		})
 	}
 }
@@ -37,15 +38,15 @@ func TestRepeatedRequestReplacesTheSubscription(t *testing.T) {
 	challenges := map[string]bool{}
 	for i, secret := range []string{"first", strings.Repeat("s", 199), ""} {
 		query := r.subscribe("hub.secret", secret, "hub.lease_seconds", []string{"3600", "99999999999999", "7200"}[i])
-		equal(t, "the lease", query.Get("hub.lease_seconds"), []string{"3600", "2592000", "7200"}[i])
+		must.Equal(t, "the lease", query.Get("hub.lease_seconds"), []string{"3600", "2592000", "7200"}[i])
 		challenges[query.Get("hub.challenge")] = true
 		got, want := r.publish(fmt.Sprint("entry", i)), ""
 		if secret != "" {
 			want = sign("sha256", secret, got.body)
 		}
-		equal(t, "the signature", got.header.Get("X-Hub-Signature"), want)
+		must.Equal(t, "the signature", got.header.Get("X-Hub-Signature"), want)
 	}
-	equal(t, "distinct challenges", len(challenges), 3)
+	must.Equal(t, "distinct challenges", len(challenges), 3)
 }
 
 // Sections 5.1, 5.1.2 and 5.3.1: the answer is 202 all the same.
@@ -55,12 +56,12 @@ func TestFailedVerificationChangesNothing(t *testing.T) {
 	for _, status := range []int64{http.StatusOK, http.StatusFound, http.StatusNotFound, http.StatusInternalServerError} {
 		for _, mode := range []string{"subscribe", "unsubscribe"} {
 			r.verifyStatus.Store(status)
-			equal(t, "the mode", r.ask(mode, "hub.secret", "refused").Get("hub.mode"), mode)
+			must.Equal(t, "the mode", r.ask(mode, "hub.secret", "refused").Get("hub.mode"), mode)
 		}
 	}
 	got := r.publish("marker")
-	equal(t, "the signature", got.header.Get("X-Hub-Signature"), sign("sha256", "kept", got.body))
-	equal(t, "redirects followed", len(r.verifications), 0)
+	must.Equal(t, "the signature", got.header.Get("X-Hub-Signature"), sign("sha256", "kept", got.body))
+	must.Equal(t, "redirects followed", len(r.verifications), 0)
 }
 
 // Section 5.1.1.
@@ -73,7 +74,7 @@ func TestCallbacksQueryIsKept(t *testing.T) {
 		t.Fatalf("the verification's query is %q", got)
 	}
 	r.awaitBaseline(r.site)
-	equal(t, "the push's query", r.publish("fresh").query, query)
+	must.Equal(t, "the push's query", r.publish("fresh").query, query)
 }
 
 // Section 5.1.2.
@@ -94,20 +95,20 @@ func TestBadRequestIsExplainedInPlainText(t *testing.T) {
 func TestReaderOverItsAppsQuotaIsToldOfTheDenial(t *testing.T) {
 	r := newReader(t)
 	_, err := r.api.PutApp(t.Context(), &foragerv1.PutAppRequest{Name: r.name, MaxSubscriptions: new(uint32(1))})
-	must(t, err)
+	must.OK(t, err)
 	r.follow(newSite(t, ""))
 	r.ask("subscribe")
 	denial := r.nextVerification()
-	equal(t, "the mode", denial.Get("hub.mode"), "denied")
-	equal(t, "the topic", denial.Get("hub.topic"), r.site.url)
-	contains(t, denial.Get("hub.reason"), "subscriptions")
+	must.Equal(t, "the mode", denial.Get("hub.mode"), "denied")
+	must.Equal(t, "the topic", denial.Get("hub.topic"), r.site.url)
+	must.Contain(t, denial.Get("hub.reason"), "subscriptions")
 }
 
 // Section 5.1: the lease in an unsubscription is ignored.
 func TestUnsubscribedReaderGetsNothing(t *testing.T) {
 	r := newReader(t)
 	r.subscribe()
-	equal(t, "a lease is verified", r.ask("unsubscribe", "hub.lease_seconds", "nonsense").Has("hub.lease_seconds"), false)
+	must.Equal(t, "a lease is verified", r.ask("unsubscribe", "hub.lease_seconds", "nonsense").Has("hub.lease_seconds"), false)
 	r.expectEnd()
 }
 
@@ -135,7 +136,7 @@ func TestFailedPushIsRetried(t *testing.T) {
 	for _, status := range []int64{http.StatusInternalServerError, http.StatusFound} {
 		r.pushStatus.Store(status)
 		failed := r.publish(fmt.Sprint("entry", status))
-		equal(t, "the retry", next(t, "a retry", r.pushes).body, failed.body)
+		must.Equal(t, "the retry", next(t, "a retry", r.pushes).body, failed.body)
 	}
 	r.publish("marker")
 }
@@ -143,18 +144,18 @@ func TestFailedPushIsRetried(t *testing.T) {
 // PubSubHubbub 0.3.
 func TestVerifyTokenIsEchoed(t *testing.T) {
 	query := newReader(t).subscribe("hub.verify", "async", "hub.verify_token", "opaque")
-	equal(t, "the token", query.Get("hub.verify_token"), "opaque")
+	must.Equal(t, "the token", query.Get("hub.verify_token"), "opaque")
 }
 
 func TestReaderNeedsATokenAndCannotBeAWebPage(t *testing.T) {
 	r := newReader(t)
 	hub, refused := shared.URL+"/websub/hub", r.form("subscribe", "hub.topic", r.site.url+"/refused")
-	equal(t, "no token", postForm(t, hub, refused).status, http.StatusUnauthorized)
-	equal(t, "a wrong token", postForm(t, hub+"?token=forager_wrong", refused).status, http.StatusUnauthorized)
-	equal(t, "a page", postForm(t, hub+"?token="+r.token, refused, "Origin", "http://127.0.0.1:1").status, http.StatusForbidden)
+	must.Equal(t, "no token", postForm(t, hub, refused).status, http.StatusUnauthorized)
+	must.Equal(t, "a wrong token", postForm(t, hub+"?token=forager_wrong", refused).status, http.StatusUnauthorized)
+	must.Equal(t, "a page", postForm(t, hub+"?token="+r.token, refused, "Origin", "http://127.0.0.1:1").status, http.StatusForbidden)
 	for _, address := range []string{hub + "?token=" + url.QueryEscape(r.token), withUser(hub, r.token), withUser(hub, "any:"+r.token)} {
-		equal(t, "a token in the URL", postForm(t, address, r.form("subscribe")).status, http.StatusAccepted)
-		equal(t, "the topic verified", r.nextVerification().Get("hub.topic"), r.site.url)
+		must.Equal(t, "a token in the URL", postForm(t, address, r.form("subscribe")).status, http.StatusAccepted)
+		must.Equal(t, "the topic verified", r.nextVerification().Get("hub.topic"), r.site.url)
 	}
 }
 

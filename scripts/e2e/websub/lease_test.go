@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"net/url"
 	"testing"
+
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 const week = "604800"
@@ -62,8 +64,8 @@ func (l lease) verification(seconds string, overrides ...string) string {
 func (l lease) verify(seconds string) answer {
 	l.t.Helper()
 	got := call(l.t, http.MethodGet, l.verification(seconds), "")
-	equal(l.t, "the verification's status", got.status, http.StatusOK)
-	equal(l.t, "the echo", got.body, "<b>challenge")
+	must.Equal(l.t, "the verification's status", got.status, http.StatusOK)
+	must.Equal(l.t, "the echo", got.body, "<b>challenge")
 	return got
 }
 
@@ -83,7 +85,7 @@ func (l lease) push(body string) {
 // post expects the 2xx that section 7 requires.
 func (l lease) post(body string, headers ...string) {
 	l.t.Helper()
-	equal(l.t, "the push's status", call(l.t, http.MethodPost, l.callback(), body, headers...).status, http.StatusNoContent)
+	must.Equal(l.t, "the push's status", call(l.t, http.MethodPost, l.callback(), body, headers...).status, http.StatusNoContent)
 }
 
 // scene is an app that follows a feed which names a hub.

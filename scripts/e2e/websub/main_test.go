@@ -6,8 +6,6 @@
 package websub
 
 import (
-	"context"
-	"flag"
 	"io"
 	"net/http"
 	"net/url"
@@ -16,30 +14,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	"github.com/feedforager/forager/scripts/rig"
 )
 
-const (
-	// patience is how long one wait may take on a loaded machine.
-	patience      = 2 * time.Minute
-	operatorToken = "operator-token-for-tests"
-)
+const operatorToken = "operator-token-for-tests"
 
 // shared serves the tests that need no settings of their own, each as its own app.
 var shared *rig.Forager
 
-func TestMain(m *testing.M) {
-	// The tests mostly wait, so more can run than there are cores. The command line overrules this.
-	err := flag.Set("test.parallel", "8")
-	if err == nil {
-		shared, err = rig.Serve(context.Background(), public())
-	}
-	if err != nil {
-		panic(err)
-	}
-	defer shared.Close()
-	m.Run()
-}
+func TestMain(m *testing.M) { rig.Main(m, &shared, 8, public()) }
 
 // public describes a server that hubs can call back.
 func public(flags ...string) rig.Config {
@@ -47,8 +31,7 @@ func public(flags ...string) rig.Config {
 	if err != nil {
 		panic(err)
 	}
-	return rig.Config{Listen: listen, Token: operatorToken, Flags: append(flags,
-		"--allow-net", "127.0.0.0/8", "--host-gap", "0", "--log-level", "debug", "--public-url", "http://"+listen)}
+	return rig.Config{Listen: listen, Token: operatorToken, Flags: append(rig.Loopback(flags...), "--log-level", "debug", "--public-url", "http://"+listen)}
 }
 
 type answer struct {
@@ -61,15 +44,15 @@ type answer struct {
 func call(t *testing.T, method, url, body string, headers ...string) answer {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	must(t, err)
+	must.OK(t, err)
 	for pair := range slices.Chunk(headers, 2) {
 		request.Header.Set(pair[0], pair[1])
 	}
-	response, err := (&http.Client{Timeout: patience}).Do(request)
-	must(t, err)
+	response, err := (&http.Client{Timeout: rig.WaitPatience}).Do(request)
+	must.OK(t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	must(t, err)
+	must.OK(t, err)
 	return answer{response.StatusCode, response.Header, string(text)}
 }
 
@@ -82,7 +65,7 @@ func next[T any](t *testing.T, what string, from <-chan T) (value T) {
 	t.Helper()
 	select {
 	case value = <-from:
-	case <-time.After(patience):
+	case <-time.After(rig.WaitPatience):
 		t.Fatalf("gave up waiting for %s", what)
 	}
 	return value
@@ -91,34 +74,5 @@ func next[T any](t *testing.T, what string, from <-chan T) (value T) {
 // until waits for a condition that gives no signal of its own.
 func until(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	ticker, deadline := time.NewTicker(25*time.Millisecond), time.Now().Add(patience)
-	defer ticker.Stop()
-	for !holds() {
-		if (<-ticker.C).After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("%q is not in %q", part, text)
-		}
-	}
+	must.Reach(rig.Patiently(t), t, what, holds)
 }

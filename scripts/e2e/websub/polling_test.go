@@ -8,14 +8,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 	"github.com/feedforager/forager/scripts/rig"
 )
 
 func expectLearned(t *testing.T, f *foragerv1.Feed) {
 	t.Helper()
-	equal(t, "push", f.Push, false)
-	contains(t, f.GetNextPollReason(), "learned")
+	must.Equal(t, "push", f.Push, false)
+	must.Contain(t, f.GetNextPollReason(), "learned")
 	if wait := time.Until(f.NextPoll.AsTime()); wait > 12*time.Hour {
 		t.Fatalf("the next poll is %v away", wait)
 	}
@@ -27,7 +28,7 @@ func TestEntryBothPushedAndPolledIsAnnouncedOnce(t *testing.T) {
 	s.lease.push(s.site.document("pushed-first"))
 	s.expectEntries("pushed-first")
 	s.poll(s.site)
-	equal(t, "push, after a poll that found nothing unpushed", s.feed(s.site).Push, true)
+	must.Equal(t, "push, after a poll that found nothing unpushed", s.feed(s.site).Push, true)
 
 	s.site.publish("polled-first")
 	s.poll(s.site)
@@ -42,7 +43,7 @@ func TestPushedFeedIsPolledDailyUntilAPollFindsAnUnpushedEntry(t *testing.T) {
 		Push     bool      `json:"push"`
 		NextPoll time.Time `json:"next_poll"`
 	}
-	must(t, json.Unmarshal([]byte(shared.CLITest(t, "feeds", "--json", "--app", s.name)), &shown))
+	must.OK(t, json.Unmarshal([]byte(shared.CLITest(t, "feeds", "--json", "--app", s.name)), &shown))
 	if wait := time.Until(shown.NextPoll); !shown.Push || wait < 21*time.Hour || wait > 24*time.Hour {
 		t.Fatalf("push is %v, and the next poll %v away", shown.Push, wait)
 	}
@@ -95,7 +96,7 @@ func TestPingCausesOneFetch(t *testing.T) {
 		"empty signed": func(s scene) { s.lease.push("") },
 		"no entries":   func(s scene) { s.lease.push(s.site.document()) },
 		"too large":    func(s scene) { s.lease.push(strings.Repeat(" ", 4<<20+1)) },
-		"publish":      func(s scene) { equal(s.t, "the status", publishPing(s.t, s.site.url), http.StatusNoContent) },
+		"publish":      func(s scene) { must.Equal(s.t, "the status", publishPing(s.t, s.site.url), http.StatusNoContent) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := pushed(t)
@@ -104,8 +105,8 @@ func TestPingCausesOneFetch(t *testing.T) {
 			ping(s)
 			s.expectEntries("pinged")
 			s.awaitPoll(s.site, sent)
-			contains(t, s.feed(s.site).GetNextPollReason(), "a hub pushes it")
-			equal(t, "fetches, with the first", s.site.fetches.Load(), 2)
+			must.Contain(t, s.feed(s.site).GetNextPollReason(), "a hub pushes it")
+			must.Equal(t, "fetches, with the first", s.site.fetches.Load(), 2)
 		})
 	}
 }
@@ -133,12 +134,12 @@ func TestPingForAnUnwatchedFeedOrFromAWebPageFetchesNothing(t *testing.T) {
 	a, unwatched, watched, marker := newApp(t, shared), newSite(t, ""), newSite(t, ""), newSite(t, "")
 	a.follow(watched)
 	a.follow(marker)
-	equal(t, "an unwatched feed", publishPing(t, unwatched.url), http.StatusNoContent)
-	equal(t, "a feed's id", publishPing(t, a.feed(watched).Id), http.StatusNoContent)
-	equal(t, "from a page", publishPing(t, watched.url, "Sec-Fetch-Site", "cross-site"), http.StatusForbidden)
+	must.Equal(t, "an unwatched feed", publishPing(t, unwatched.url), http.StatusNoContent)
+	must.Equal(t, "a feed's id", publishPing(t, a.feed(watched).Id), http.StatusNoContent)
+	must.Equal(t, "from a page", publishPing(t, watched.url, "Sec-Fetch-Site", "cross-site"), http.StatusForbidden)
 	marker.publish("marker")
 	publishPing(t, marker.url)
 	a.expectEntries("marker")
-	contains(t, a.feed(watched).GetNextPollReason(), "learned")
-	equal(t, "fetches", [2]int64{unwatched.fetches.Load(), watched.fetches.Load()}, [2]int64{0, 1})
+	must.Contain(t, a.feed(watched).GetNextPollReason(), "learned")
+	must.Equal(t, "fetches", [2]int64{unwatched.fetches.Load(), watched.fetches.Load()}, [2]int64{0, 1})
 }

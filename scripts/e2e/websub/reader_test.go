@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 // reader subscribes to a site at Forager's hub, for an app of its own.
@@ -73,14 +75,14 @@ func (r *reader) send(form url.Values) answer {
 // ask expects the 202 of section 5.1.2, and returns the verification's query.
 func (r *reader) ask(mode string, more ...string) url.Values {
 	r.t.Helper()
-	equal(r.t, "the request's status", r.send(r.form(mode, more...)).status, http.StatusAccepted)
+	must.Equal(r.t, "the request's status", r.send(r.form(mode, more...)).status, http.StatusAccepted)
 	return r.nextVerification()
 }
 
 func (r *reader) nextVerification() url.Values {
 	r.t.Helper()
 	query, err := url.ParseQuery(next(r.t, "a verification", r.verifications))
-	must(r.t, err)
+	must.OK(r.t, err)
 	return query
 }
 
@@ -100,7 +102,7 @@ func (r *reader) publish(title string) push {
 	r.site.publish(title)
 	r.poll(r.site)
 	got := next(r.t, "a push", r.pushes)
-	contains(r.t, got.body, title)
+	must.Contain(r.t, got.body, title)
 	return got
 }
 
@@ -121,6 +123,6 @@ func (r *reader) expectEnd() {
 	// An earlier push may have been retried before the end.
 	for body := ""; !strings.Contains(body, "marker"); {
 		body = next(r.t, "a push", r.pushes).body
-		equal(r.t, "the entry from after the end is pushed", strings.Contains(body, "unwanted"), false)
+		must.Equal(r.t, "the entry from after the end is pushed", strings.Contains(body, "unwanted"), false)
 	}
 }

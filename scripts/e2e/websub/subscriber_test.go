@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/feedforager/forager/pkg/testenv/must"
 )
 
 // Sections 4 and 5.1: embedded links name the hub, and the topic is the self URL.
@@ -17,7 +19,7 @@ func TestHubAndTopicAreFoundInTheDocument(t *testing.T) {
 		s := newSite(t, h.url)
 		s.format, s.self = kind, s.url+"/canonical"
 		a.follow(s)
-		equal(t, "the topic in "+string(kind), h.next().form.Get("hub.topic"), s.self)
+		must.Equal(t, "the topic in "+string(kind), h.next().form.Get("hub.topic"), s.self)
 	}
 }
 
@@ -30,20 +32,20 @@ func TestLinkHeadersComeBeforeTheDocument(t *testing.T) {
 	a := newApp(t, shared)
 	a.follow(s)
 	asked := inHeader.next()
-	equal(t, "the topic", asked.form.Get("hub.topic"), strings.TrimSuffix(s.url, "/feed")+"/header")
+	must.Equal(t, "the topic", asked.form.Get("hub.topic"), strings.TrimSuffix(s.url, "/feed")+"/header")
 	asked.verify(week)
 	a.awaitPush(s, true)
-	equal(t, "requests to the document's hub", len(inBody.requests), 0)
+	must.Equal(t, "requests to the document's hub", len(inBody.requests), 0)
 }
 
 // Sections 5.1 and 5.1.1.
 func TestRequestIsAFormWithACallbackAndSecretOfItsOwn(t *testing.T) {
 	s := requested(t)
 	form := s.lease.form
-	equal(t, "the content type", s.lease.header.Get("Content-Type"), "application/x-www-form-urlencoded; charset=utf-8")
-	equal(t, "the mode", form.Get("hub.mode"), "subscribe")
-	equal(t, "the topic", form.Get("hub.topic"), s.site.url)
-	equal(t, "the lease", form.Get("hub.lease_seconds"), "864000")
+	must.Equal(t, "the content type", s.lease.header.Get("Content-Type"), "application/x-www-form-urlencoded; charset=utf-8")
+	must.Equal(t, "the mode", form.Get("hub.mode"), "subscribe")
+	must.Equal(t, "the topic", form.Get("hub.topic"), s.site.url)
+	must.Equal(t, "the lease", form.Get("hub.lease_seconds"), "864000")
 	s.follow(newSite(t, s.hub.url))
 	other := s.hub.next()
 	for name, prefix := range map[string]string{"hub.callback": shared.URL + "/websub/callback/", "hub.secret": ""} {
@@ -62,8 +64,8 @@ func TestRequestFollowsTheHubsRedirect(t *testing.T) {
 		s := newSite(t, listen(t, http.RedirectHandler(final.url, status).ServeHTTP)+"/hub")
 		a.follow(s)
 		asked := final.next()
-		equal(t, "the topic", asked.form.Get("hub.topic"), s.url)
-		equal(t, "the referrer, which could hold a token", asked.header.Get("Referer"), "")
+		must.Equal(t, "the topic", asked.form.Get("hub.topic"), s.url)
+		must.Equal(t, "the referrer, which could hold a token", asked.header.Get("Referer"), "")
 	}
 }
 
@@ -76,17 +78,17 @@ func TestOnlyWhatWasAskedForIsConfirmed(t *testing.T) {
 		"no challenge":     s.lease.verification(week, "hub.challenge", ""),
 		"another callback": strings.Replace(s.lease.verification(week), s.lease.callback(), shared.URL+"/websub/callback/"+strings.Repeat("A", 26), 1),
 	} {
-		equal(t, name, call(t, http.MethodGet, url, "").status, http.StatusNotFound)
+		must.Equal(t, name, call(t, http.MethodGet, url, "").status, http.StatusNotFound)
 	}
 	header := s.lease.verify(week).header
-	equal(t, "the echo's type", header.Get("Content-Type"), "application/octet-stream")
-	equal(t, "sniffing", header.Get("X-Content-Type-Options"), "nosniff")
+	must.Equal(t, "the echo's type", header.Get("Content-Type"), "application/octet-stream")
+	must.Equal(t, "sniffing", header.Get("X-Content-Type-Options"), "nosniff")
 }
 
 // Section 5.2: a hub may deny a subscription at any point.
 func TestDenialEndsRelianceOnTheHub(t *testing.T) {
 	s := pushed(t)
-	equal(t, "the status", call(t, http.MethodGet, s.lease.verification("", "hub.mode", "denied", "hub.challenge", ""), "").status, http.StatusOK)
+	must.Equal(t, "the status", call(t, http.MethodGet, s.lease.verification("", "hub.mode", "denied", "hub.challenge", ""), "").status, http.StatusOK)
 	expectLearned(t, s.awaitPush(s.site, false))
 }
 
@@ -95,7 +97,7 @@ func TestLeaseIsRenewedWithoutInterruption(t *testing.T) {
 	s := requested(t)
 	s.lease.verify("2")
 	renewal := s.hub.next()
-	equal(t, "the renewal", renewal.form.Encode(), s.lease.form.Encode())
+	must.Equal(t, "the renewal", renewal.form.Encode(), s.lease.form.Encode())
 	s.lease.push(s.site.document("during"))
 	renewal.verify(week)
 	s.awaitPush(s.site, true)
@@ -111,15 +113,15 @@ func TestLastSubscriberUnsubscribesAtTheHub(t *testing.T) {
 	s.unfollow(s.site)
 	s.lease.push(s.site.document("still"))
 	last.expectEntries("still")
-	equal(t, "requests while one app is left", len(s.hub.requests), 0)
+	must.Equal(t, "requests while one app is left", len(s.hub.requests), 0)
 
 	last.unfollow(s.site)
 	leaving := s.hub.next()
-	equal(t, "the mode", leaving.form.Get("hub.mode"), "unsubscribe")
-	equal(t, "the callback", leaving.callback(), s.lease.callback())
-	equal(t, "a late verification", call(t, http.MethodGet, s.lease.verification(week), "").status, http.StatusNotFound)
+	must.Equal(t, "the mode", leaving.form.Get("hub.mode"), "unsubscribe")
+	must.Equal(t, "the callback", leaving.callback(), s.lease.callback())
+	must.Equal(t, "a late verification", call(t, http.MethodGet, s.lease.verification(week), "").status, http.StatusNotFound)
 	leaving.verify("nonsense")
-	equal(t, "a late push", call(t, http.MethodPost, leaving.callback(), s.site.document("late")).status, http.StatusGone)
+	must.Equal(t, "a late push", call(t, http.MethodPost, leaving.callback(), s.site.document("late")).status, http.StatusGone)
 }
 
 // Section 6.1.
@@ -129,7 +131,7 @@ func TestLeaseFollowsAFeedToItsNewHub(t *testing.T) {
 	s.site.setHub(successor.url)
 	s.site.publish("moved")
 	s.poll(s.site)
-	equal(t, "the old hub's mode", s.hub.next().form.Get("hub.mode"), "unsubscribe")
+	must.Equal(t, "the old hub's mode", s.hub.next().form.Get("hub.mode"), "unsubscribe")
 	asked := successor.next()
 	if asked.callback() == s.lease.callback() {
 		t.Fatal("the new hub got the old one's callback")
@@ -161,8 +163,8 @@ func TestWrongOrMissingSignatureChangesNothing(t *testing.T) {
 	}
 	s.lease.push(s.site.document("genuine"))
 	s.expectEntries("genuine")
-	equal(t, "the next poll", s.feed(s.site).NextPoll.AsTime(), before.NextPoll.AsTime())
-	equal(t, "fetches", s.site.fetches.Load(), 1)
+	must.Equal(t, "the next poll", s.feed(s.site).NextPoll.AsTime(), before.NextPoll.AsTime())
+	must.Equal(t, "fetches", s.site.fetches.Load(), 1)
 }
 
 // Section 7: Link headers must not be used to identify the subscription.

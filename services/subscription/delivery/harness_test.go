@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/feedforager/forager/pkg/store"
 	"github.com/feedforager/forager/pkg/telemetry"
 	"github.com/feedforager/forager/pkg/testenv"
+	"github.com/feedforager/forager/pkg/testenv/must"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
 )
 
@@ -116,12 +116,5 @@ func (h *harness) expectCounts(pending, parked uint32) {
 	h.t.Helper()
 	var got [2]uint32
 	h.write(func(tx *store.Tx) { got[0], got[1] = Count(tx, hook) })
-	expect(h.t, got[:], pending, parked)
-}
-
-func expect[T comparable](t *testing.T, got []T, want ...T) {
-	t.Helper()
-	if !slices.Equal(got, want) {
-		t.Fatalf("got %v, want %v", got, want)
-	}
+	must.List(h.t, got[:], pending, parked)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/feedforager/forager/pkg/store"
 	"github.com/feedforager/forager/pkg/testenv"
+	"github.com/feedforager/forager/pkg/testenv/must"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
 )
 
@@ -25,9 +26,9 @@ func chokeOnBad(id string) int {
 func TestDeliveriesArePostedInOrderAndOnce(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, h *harness) {
 		h.enqueue(hook, "1", "2", "3")
-		expect(t, h.turn(), "1", "2", "3")
+		must.List(t, h.turn(), "1", "2", "3")
 		h.elapse(maxRetry)
-		expect(t, h.turn())
+		must.List(t, h.turn())
 		h.expectCounts(0, 0)
 	})
 }
@@ -43,8 +44,8 @@ func TestBackOffDoublesToAMinuteForTheEndpointAndAnHourForTheEvent(t *testing.T)
 				retries = append(retries, (store.Value[int64](tx, `SELECT due FROM endpoints`)-now.UnixNano())/1e9)
 			})
 		}
-		expect(t, rests, 1, 2, 4, 8, 16, 32, 60, 60, 60, 60, 60, 60, 60, 60)
-		expect(t, retries, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 3600, 3600)
+		must.List(t, rests, 1, 2, 4, 8, 16, 32, 60, 60, 60, 60, 60, 60, 60, 60)
+		must.List(t, retries, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 3600, 3600)
 	})
 }
 
@@ -52,12 +53,12 @@ func TestEventsThatAnEndpointChokesOnDoNotHoldUpNewOnes(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, h *harness) {
 		h.answerWith(chokeOnBad)
 		h.enqueue(hook, "bad 1", "bad 2", "good 1")
-		expect(t, h.turn(), "bad 1")
+		must.List(t, h.turn(), "bad 1")
 		h.elapse(maxRest)
-		expect(t, h.turn(), "bad 2")
+		must.List(t, h.turn(), "bad 2")
 		h.elapse(maxRetry)
 		h.enqueue(hook, "good 2")
-		expect(t, h.turn(), "good 1", "good 2", "bad 1")
+		must.List(t, h.turn(), "good 1", "good 2", "bad 1")
 		h.expectCounts(2, 0)
 	})
 }
@@ -73,7 +74,7 @@ func TestDeliveryIsParkedAfterThreeDaysAndDroppedAfterThirty(t *testing.T) {
 		h.expectCounts(1, 0)
 		sweepAfter(time.Hour)
 		h.expectCounts(0, 1)
-		expect(t, h.turn())
+		must.List(t, h.turn())
 		if rest, err := h.assign(t.Context()); rest == 0 || err != nil {
 			t.Fatalf("an endpoint with nothing pending still takes turns: %v", err)
 		}
@@ -89,9 +90,9 @@ func TestHastenedDeliveryDoesNotWaitOutItsBackOff(t *testing.T) {
 			tx.Exec(`UPDATE deliveries SET due = due + $1`, int64(maxRetry))
 			requeue(tx, hook)
 		})
-		expect(t, h.turn())
+		must.List(t, h.turn())
 		h.write(func(tx *store.Tx) { Hasten(tx, hook, time.Now()) })
-		expect(t, h.turn(), "1")
+		must.List(t, h.turn(), "1")
 	})
 }
 
@@ -111,7 +112,7 @@ func TestEndpointThatIsReplacedDuringATurnLosesNothing(t *testing.T) {
 				close(release)
 				h.workers.Wait()
 				h.elapse(maxRest)
-				expect(t, h.turn(), id, "new")
+				must.List(t, h.turn(), id, "new")
 			})
 		})
 	}
@@ -137,7 +138,7 @@ func TestAppWithManyHangingEndpointsTakesOnlyItsShareOfWorkers(t *testing.T) {
 		h.start()
 		testenv.Eventually(t, "the other app's turn to end", func() bool { return h.workersOf("a") == 0 })
 		h.expectCounts(0, 0)
-		expect(t, []int{h.workersOf("b")}, workersPerApp)
+		must.List(t, []int{h.workersOf("b")}, workersPerApp)
 	})
 }
 
@@ -145,9 +146,9 @@ func TestClaimOfAReplicaThatDiedLapses(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, h *harness) {
 		h.write(func(tx *store.Tx) { tx.Exec(`UPDATE endpoints SET ready = $1`, time.Now().Add(claimLength).UnixNano()) })
 		h.enqueue(hook, "1")
-		expect(t, h.turn())
+		must.List(t, h.turn())
 		h.elapse(claimLength)
-		expect(t, h.turn(), "1")
+		must.List(t, h.turn(), "1")
 	})
 }
 
@@ -157,9 +158,9 @@ func TestReaderThatAnsweredGoneIsNotPostedToAgain(t *testing.T) {
 		reader := &recordsv1.Reader{Topic: "https://example.com/feed", Expires: timestamppb.New(time.Now().Add(time.Hour))}
 		h.write(func(tx *store.Tx) { Save(tx, &recordsv1.Endpoint{Id: hook, App: "a", Url: h.url, Reader: reader}) })
 		h.enqueue(hook, "1")
-		expect(t, []int{len(h.turn())}, 1)
+		must.List(t, []int{len(h.turn())}, 1)
 		h.elapse(maxRetry)
-		expect(t, h.turn())
+		must.List(t, h.turn())
 	})
 }
 
@@ -167,7 +168,7 @@ func TestUnreadableQueueIsNotClaimedOverAndOver(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, h *harness) {
 		h.enqueue(hook, "1")
 		h.write(func(tx *store.Tx) { tx.Exec(`UPDATE deliveries SET record = $1`, []byte{0xff}) })
-		expect(t, h.turn())
+		must.List(t, h.turn())
 		if rest, err := h.assign(t.Context()); rest == 0 || err != nil {
 			t.Fatalf("claimed again at once: %v", err)
 		}
@@ -180,7 +181,7 @@ func TestFailureIsRecordedWithoutTheURLsSecrets(t *testing.T) {
 		url := strings.Replace(h.url, "://", "://user:secret@", 1) + "/secret?key=secret"
 		h.write(func(tx *store.Tx) { Save(tx, &recordsv1.Endpoint{Id: hook, App: "a", Url: url}) })
 		h.enqueue(hook, "1")
-		expect(t, h.turn(), "1")
+		must.List(t, h.turn(), "1")
 		var reason string
 		h.write(func(tx *store.Tx) { reason = Find(tx, hook).LastError })
 		if reason == "" || strings.Contains(reason, "secret") {
