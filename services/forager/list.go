@@ -23,19 +23,25 @@ type listing[T proto.Message] struct {
 }
 
 func (l listing[T]) print(out *terminal.Printer, asJSON bool, items iter.Seq2[T, error]) error {
-	table, count := out.Table(l.columns...), 0
+	table := out.Table(l.columns...)
+	return printEach(out, asJSON, items, l.empty, func(item T) { table.Row(l.row(item)...) })
+}
+
+// printEach prints items as JSON lines, or shows each to a person, who is told empty if there is none.
+func printEach[T proto.Message](out *terminal.Printer, asJSON bool, items iter.Seq2[T, error], empty string, show func(T)) error {
+	count := 0
 	for item, err := range items {
 		if count++; err == nil && asJSON {
 			err = out.JSON(item)
 		} else if err == nil {
-			table.Row(l.row(item)...)
+			show(item)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	if count == 0 && !asJSON {
-		out.Line("%s", l.empty)
+		out.Line("%s", empty)
 	}
 	return nil
 }

@@ -45,25 +45,13 @@ func (c *searchCommand) Run(ctx context.Context, out *terminal.Printer) error {
 	if c.Kind != nil {
 		request.Kind = new(foragerv1.SearchResult_Kind(foragerv1.SearchResult_Kind_value[*c.Kind]))
 	}
-	api, shown := c.client(), 0
-	for result, err := range pages(out, c.Limit, func(size uint32, token string) ([]*foragerv1.SearchResult, string, error) {
+	api := c.client()
+	results := pages(out, c.Limit, func(size uint32, token string) ([]*foragerv1.SearchResult, string, error) {
 		request.PageSize, request.PageToken = size, token
 		page, err := api.Search(ctx, request)
 		return page.GetResults(), page.GetNextPageToken(), err
-	}) {
-		if err == nil && c.JSON {
-			err = out.JSON(result)
-		} else if err == nil {
-			printResult(out, result)
-		}
-		if shown++; err != nil {
-			return err
-		}
-	}
-	if shown == 0 && !c.JSON {
-		out.Line("Nothing found.")
-	}
-	return nil
+	})
+	return printEach(out, c.JSON, results, "Nothing found.", func(result *foragerv1.SearchResult) { printResult(out, result) })
 }
 
 func printResult(out *terminal.Printer, result *foragerv1.SearchResult) {
