@@ -100,7 +100,9 @@ func inStoredOrder(items []feedlist.Item) []feedlist.Item {
 		address, _ := feedurl.Parse(items[i].URL) // The server reports a bad one.
 		order[i] = keyed{ids.URL(address.String()), &items[i]}
 	}
-	slices.SortFunc(order, func(a, b keyed) int { return cmp.Or(strings.Compare(a.id, b.id), cmp.Compare(a.item.Line, b.item.Line)) })
+	slices.SortFunc(order, func(a, b keyed) int {
+		return cmp.Or(strings.Compare(a.id, b.id), cmp.Compare(a.item.Line, b.item.Line))
+	})
 	sorted := make([]feedlist.Item, len(items))
 	for i, each := range order {
 		sorted[i] = *each.item
