@@ -2,6 +2,8 @@
 #
 #   export FORAGER_TOKEN=$(openssl rand -hex 20)
 #   docker compose -f deploy/compose.yaml up --build
+#
+# The console is then at http://127.0.0.1:8080, and Jaeger at http://127.0.0.1:16686.
 name: forager
 
 x-forager: &forager
