@@ -50,7 +50,7 @@ type Log struct {
 	mu       sync.Mutex
 	requests []Request
 	total    int
-	byURL    map[string]int
+	byURL    map[string][]Request
 	byStatus map[int]int
 	byHost   map[*Host]hostTraffic
 	// changed is nil unless someone waits.
@@ -58,7 +58,7 @@ type Log struct {
 }
 
 func newLog(countOnly bool) *Log {
-	return &Log{countOnly: countOnly, byURL: map[string]int{}, byStatus: map[int]int{}, byHost: map[*Host]hostTraffic{}}
+	return &Log{countOnly: countOnly, byURL: map[string][]Request{}, byStatus: map[int]int{}, byHost: map[*Host]hostTraffic{}}
 }
 
 // Requests returns every request in the order they ended; none if CountOnly.
@@ -70,7 +70,9 @@ func (l *Log) Requests() []Request {
 
 // RequestsFor returns the requests for one URL, query included; none if CountOnly.
 func (l *Log) RequestsFor(url string) []Request {
-	return slices.DeleteFunc(l.Requests(), func(request Request) bool { return request.URL != url })
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.byURL[url])
 }
 
 // Count returns the number of requests for one URL, query included. If the log is
@@ -78,7 +80,7 @@ func (l *Log) RequestsFor(url string) []Request {
 func (l *Log) Count(url string) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.byURL[url]
+	return len(l.byURL[url])
 }
 
 // Total returns the number of requests to all hosts.
@@ -187,11 +189,11 @@ func (l *Log) end(host *Host, request *http.Request, start time.Time, status int
 	l.byStatus[status]++
 	if !l.countOnly {
 		url := host.URL(request.RequestURI)
-		l.byURL[url]++
-		l.requests = append(l.requests, Request{
+		ended := Request{
 			Host: host.Name(), URI: request.RequestURI, URL: url, Method: request.Method, Header: request.Header.Clone(),
 			Start: start, End: traffic.lastEnd, Status: status,
-		})
+		}
+		l.requests, l.byURL[url] = append(l.requests, ended), append(l.byURL[url], ended)
 	}
 	if l.changed != nil {
 		close(l.changed)
