@@ -5,6 +5,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -52,13 +53,13 @@ func printTable(out io.Writer, feeds int, results []result) error {
 		return nil
 	}
 	yardsticks := slices.DeleteFunc(slices.Clone(results), func(r result) bool { return r.name != scriptName && r.name != minifluxName })
-	headings := ""
+	var headings strings.Builder
 	for _, yardstick := range yardsticks {
-		headings += "× " + yardstick.name + "\t"
+		fmt.Fprintf(&headings, "× %s\t", yardstick.name)
 	}
 	fmt.Fprintf(out, "\nFeeds per CPU-second, on %d cores at a load average of %s\n\n", runtime.NumCPU(), rig.LoadAverage())
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', tabwriter.AlignRight)
-	fmt.Fprintf(table, "\tfirst load\t%ssteady\t%[1]smemory at the end\t\n", headings)
+	fmt.Fprintf(table, "\tfirst load\t%ssteady\t%[1]smemory at the end\t\n", &headings)
 	for _, r := range results {
 		first, steady := r.rates(feeds)
 		var firstRatios, steadyRatios string

@@ -27,5 +27,9 @@ func TestSlowTaskDoesNotKeepEarlierOutcomesBack(t *testing.T) {
 	r := &reporter{}
 	passedOn := r.wake.Next()
 	r.forJob(time.Millisecond).add(&pipelinev1.Outcome{})
-	<-passedOn
+	select {
+	case <-passedOn:
+	case <-time.After(time.Minute):
+		t.Error("the outcome is still held")
+	}
 }
