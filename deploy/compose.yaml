@@ -19,6 +19,7 @@ x-settings: &settings
   FORAGER_NATS: nats://nats:4222
   FORAGER_CONTACT: ${FORAGER_CONTACT:-}
   OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
+  FORAGER_JAEGER_URL: http://127.0.0.1:16686
 
 x-records: &records
   <<: *settings

@@ -66,7 +66,7 @@ func buildArchive(ctx context.Context, folder string, platform pack.Platform, ve
 		return nil, err
 	}
 	files := pack.Files{folder + "/forager": pack.Program(program)}
-	for _, pattern := range []string{"README.md", "CHANGELOG.md", "LICENSE*", "docs/*.md"} {
+	for _, pattern := range []string{"README.md", "CHANGELOG.md", "LICENSE*", "docs/*.md", "docs/*.png"} {
 		pages, _ := filepath.Glob(pattern) // It fails only on a bad pattern.
 		for _, page := range pages {
 			text, err := os.ReadFile(page)

@@ -16,7 +16,11 @@ import (
 	"github.com/feedforager/forager/services/fetcher/gate"
 )
 
-const robotsHeader = "X-Robots-Tag"
+const (
+	robotsHeader = "X-Robots-Tag"
+	// maxPagesAtOnce bounds the memory of their trees, each of which can take a few hundred megabytes.
+	maxPagesAtOnce = 2
+)
 
 // readPage sends what a page says to the indexer.
 func (p *poll) readPage(ctx context.Context, response *gate.Response) error {
@@ -35,7 +39,6 @@ func (p *poll) readPage(ctx context.Context, response *gate.Response) error {
 }
 
 // pageReader has a decoder of its own and at most half the cores, so that pages hold up no feed.
-// That also bounds the memory of their trees, which can be a hundred times their size.
 type pageReader struct {
 	decoder *gate.Decoder
 	cores   *semaphore.Weighted
@@ -43,7 +46,7 @@ type pageReader struct {
 
 func newPageReader(limits gate.Limits) *pageReader {
 	limits.MaxBody = min(limits.MaxBody, page.MaxBytes)
-	return &pageReader{decoder: gate.NewDecoder(limits), cores: semaphore.NewWeighted(int64(max(runtime.GOMAXPROCS(0)/2, 1)))}
+	return &pageReader{decoder: gate.NewDecoder(limits), cores: semaphore.NewWeighted(int64(min(max(runtime.GOMAXPROCS(0)/2, 1), maxPagesAtOnce)))}
 }
 
 func (r *pageReader) read(ctx context.Context, response *gate.Response, agents []string) (reading *page.Reading, err error) {

@@ -15,11 +15,11 @@ import (
 const barredStatus = 1
 
 type robotsCommand struct {
-	File   string        `arg:"" placeholder:"FILE" help:"A robots.txt file; - for standard input."`
-	URL    string        `arg:"" help:"The URL, or just the path, to test."`
-	Agent  string        `default:"Forager-Feed" help:"The crawler's token."`
-	Policy robots.Policy `default:"named" enum:"named,strict,ignore" help:"strict obeys \"User-agent: *\" too; named, only a group that names the crawler."`
-	JSON   bool          `name:"json" help:"Print one JSON object."`
+	File   string         `arg:"" placeholder:"FILE" help:"A robots.txt file; - for standard input."`
+	URL    string         `arg:"" help:"The URL, or just the path, to test."`
+	Agent  string         `default:"Forager-Feed" help:"The crawler's token."`
+	Policy *robots.Policy `enum:"named,strict,ignore" help:"strict obeys \"User-agent: *\" too; named, only a group that names the crawler. By default strict for the article crawler, and otherwise named."`
+	JSON   bool           `name:"json" help:"Print one JSON object."`
 }
 
 func (robotsCommand) Help() string {
@@ -31,6 +31,16 @@ type robotsReport struct {
 	Line       int     `json:"line"`
 	Rule       string  `json:"rule"`
 	CrawlDelay float64 `json:"crawl_delay"`
+}
+
+func (c *robotsCommand) policy() robots.Policy {
+	switch {
+	case c.Policy != nil:
+		return *c.Policy
+	case strings.HasSuffix(strings.ToLower(c.Agent), "-article"):
+		return robots.Strict
+	}
+	return robots.Named
 }
 
 func (c *robotsCommand) Run(out *terminal.Printer) error {
@@ -77,5 +87,5 @@ func (c *robotsCommand) verdict() (robots.Verdict, error) {
 	if err != nil {
 		return robots.Verdict{}, unreadable(c.File, err)
 	}
-	return robots.Parse(body).Check(c.Policy, fetcher.RobotsNames(c.Agent), address.URL()), nil
+	return robots.Parse(body).Check(c.policy(), fetcher.RobotsNames(c.Agent), address.URL()), nil
 }

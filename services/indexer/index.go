@@ -117,8 +117,8 @@ func (x indexing) storeEntries(result *identity.Result, revision int64) []*pipel
 			storedIn--
 		}
 		x.tx.Exec(`INSERT INTO entries (feed, identity, dated, ordinal, revision, first_seen, left_at, record) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-			ON CONFLICT (feed, identity) DO UPDATE SET record = excluded.record, left_at = NULL`,
-			x.feed.Number, int64(e.ID), e.dated.Unix(), x.feed.Entries, storedIn, e.entry.FirstSeen.AsTime().UnixNano(), leftAt, e.entry)
+			ON CONFLICT (feed, identity) DO UPDATE SET record = excluded.record, left_at = NULL, article = CASE WHEN $9 THEN NULL ELSE entries.article END`,
+			x.feed.Number, int64(e.ID), e.dated.Unix(), x.feed.Entries, storedIn, e.entry.FirstSeen.AsTime().UnixNano(), leftAt, e.entry, e.Verdict == identity.Edited)
 		x.search.EntryChanged(x.tx, x.feed, int64(e.ID))
 		if announce {
 			e.entry.InFeed = new(!x.stale)

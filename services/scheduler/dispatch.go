@@ -64,7 +64,9 @@ func (s *Service) dispatch(ctx context.Context) (time.Duration, error) {
 }
 
 // rest is the time from one transaction to the next. The more hosts are at work, the less any of them gains from haste.
-func (s *Service) rest() time.Duration { return min(time.Duration(s.openJobs.Load())*restPerJob, maxRest) }
+func (s *Service) rest() time.Duration {
+	return min(time.Duration(s.openJobs.Load())*restPerJob, maxRest)
+}
 
 func (r *round) survey(tx *store.Tx) {
 	r.queues = store.Values[string](tx, `SELECT name FROM regions ORDER BY name`)

@@ -11,8 +11,9 @@ import (
 
 const (
 	pageInterval = 7 * day
-	// articleRetry is the first wait after an article's passing failure. It doubles with each one.
-	articleRetry = 5 * time.Minute
+	// articleRetry is the first wait after an article's passing failure. It doubles with each one, so
+	// the last try comes after fetchers have forgotten that they could not read robots.txt.
+	articleRetry = 15 * time.Minute
 )
 
 // nextVisit plans the content crawler's return to a page.
@@ -20,12 +21,17 @@ func (p policy) nextVisit(now time.Time, random float64) time.Time {
 	return now.Add(min(lengthen(pageInterval, random), p.ceiling))
 }
 
-// orderArticle starts an article afresh. It goes in the lane that yields, so that it delays no feed of its host.
-func (t *target) orderArticle(watch *pipelinev1.Watch, now time.Time) {
+// orderArticle starts an article afresh. It goes in the lane that yields, so that it delays no feed
+// of its host. It reports false if the site has lately given its final answer, and the entry is the same.
+func (t *target) orderArticle(watch *pipelinev1.Watch, now time.Time) bool {
 	t.WatchedSince, t.Traceparent = watch.WatchedSince, ""
+	if t.State == foragerv1.Feed_failing && watch.FreshAfter == nil && !oftenPasses(t.Failure.GetCause()) {
+		return false
+	}
 	t.State, t.Failure, t.Failures = foragerv1.Feed_pending, nil, 0
 	t.lane, t.due, t.Reason = bulk, now, recordsv1.Target_first_fetch
 	t.refresh = later(t.refresh, watch.FreshAfter.AsTime())
+	return true
 }
 
 // settleArticle ends an article's watch, unless it failed in a way that may

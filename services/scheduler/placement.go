@@ -103,6 +103,8 @@ func quickest(timing *recordsv1.Timing) (best time.Duration, answered bool) {
 // learnPlace takes in one outcome of a host's job.
 func learnPlace(host *recordsv1.Host, job *recordsv1.OpenJob, outcome *pipelinev1.Outcome, now time.Time) {
 	switch {
+	case outcome.Ticket.Crawler == foragerv1.Crawler_article && outcome.Failure.GetCause() == foragerv1.Failure_robots:
+		// Rules for all crawlers are common, and say nothing of this region.
 	case isRefusal(outcome.Failure):
 		if !isRefusing(host, now) {
 			host.Region = job.Region

@@ -50,12 +50,12 @@ func (s *Service) applyWatch(l *ledger, watch *pipelinev1.Watch, now time.Time) 
 		}
 		t = &target{Target: &recordsv1.Target{Id: watch.FeedId, Crawler: watch.Crawler, Entry: watch.Entry}, refresh: time.Unix(0, 0)}
 	}
-	if t.Url != watch.Url {
+	if t.Url != watch.Url && watch.Subscribers > 0 {
 		// An edit can send an article elsewhere.
 		if t.Url != "" {
 			l.touch(t.site)
 		}
-		t.Url, t.site = watch.Url, s.siteOf(watch.Url)
+		t.Url, t.site, t.State = watch.Url, s.siteOf(watch.Url), foragerv1.Feed_pending
 	}
 	l.change(t)
 	t.Subscribers, t.Auth = watch.Subscribers, watch.Auth
@@ -68,7 +68,9 @@ func (s *Service) applyWatch(l *ledger, watch *pipelinev1.Watch, now time.Time) 
 		t.retire(now)
 		return
 	case t.Crawler == foragerv1.Crawler_article:
-		t.orderArticle(watch, now)
+		if !t.orderArticle(watch, now) {
+			l.statuses = append(l.statuses, t.status(now, ""))
+		}
 	case !watch.WatchedSince.AsTime().Equal(t.WatchedSince.AsTime()):
 		if t.watchAnew(watch, firstLane, now); t.State != foragerv1.Feed_pending {
 			l.statuses = append(l.statuses, t.status(now, watch.Traceparent))

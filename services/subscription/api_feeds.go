@@ -50,7 +50,12 @@ func (l *ledger) lookUp(name, app string, idOf func(url string) string) ([]*feed
 	if auth != nil {
 		return l.followed([]string{l.feedID(urlID, auth)}, app), nil
 	}
-	return l.followed(store.Values[string](l.tx, `SELECT id FROM feeds WHERE id >= $1 AND id < $2 ORDER BY id`, urlID, pastVariants(urlID)), app), nil
+	return l.followed(l.variants(urlID), app), nil
+}
+
+// variants returns the ids of a URL's feeds under every credential.
+func (l *ledger) variants(urlID string) []string {
+	return store.Values[string](l.tx, `SELECT id FROM feeds WHERE id >= $1 AND id < $2 ORDER BY id`, urlID, pastVariants(urlID))
 }
 
 // followed returns the watched feeds that ids lead to and that an app, if one is given, follows.

@@ -31,7 +31,7 @@ func (a api) GetPage(ctx context.Context, request *foragerv1.GetPageRequest) (*f
 	if f.Failure != nil {
 		response.Cause, response.Reason = &f.Failure.Cause, &f.Failure.Reason
 	}
-	if !f.hasBaseline() || f.isWithdrawn() {
+	if !f.hasBaseline() || f.Withdrawn {
 		return response, nil
 	}
 	stored, err := bus.GetPage.Call(ctx, a.bus, &pipelinev1.GetPageRequest{PageId: f.Id})
@@ -89,7 +89,7 @@ func (a api) UpdateTag(ctx context.Context, request *foragerv1.UpdateTagRequest)
 		return nil, invalid(err)
 	}
 	app, response := cmp.Or(request.App, defaultApp), &foragerv1.UpdateTagResponse{}
-	return response, a.db.Write(ctx, func(tx *store.Tx) error {
+	err := a.db.Write(ctx, func(tx *store.Tx) error {
 		tx.Exec(`DELETE FROM tag_sites WHERE app = $1 AND site = ANY($2)`, app, removed)
 		for _, site := range added {
 			tx.Exec(`INSERT INTO tag_sites (app, site) VALUES ($1, $2) ON CONFLICT DO NOTHING`, app, site)
@@ -99,6 +99,10 @@ func (a api) UpdateTag(ctx context.Context, request *foragerv1.UpdateTagRequest)
 		}
 		return nil
 	})
+	if err == nil && len(removed) > 0 {
+		err = a.dropUnlisted(ctx, app)
+	}
+	return response, err
 }
 
 var errTooManySites = fmt.Errorf("an app may list at most %d sites", maxTagSites)

@@ -3,6 +3,7 @@ package subscription
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -41,8 +42,9 @@ func (l *ledger) wantArticle(feedID string, follower *recordsv1.Follower, change
 			Crawler: foragerv1.Crawler_article, FeedId: wanted.Id, Url: address.String(), Subscribers: 1, WatchedSince: wanted.Asked,
 			Entry: &pipelinev1.EntryKey{FeedId: feedID, Identity: change.Identity},
 		}
-		if change.Kind == pipelinev1.EntryChange_updated {
-			watch.FreshAfter = wanted.Asked
+		// A new entry that links to part of a page, as a change log's do, is not in an earlier copy of that.
+		if change.Kind == pipelinev1.EntryChange_updated || change.Kind == pipelinev1.EntryChange_created && strings.Contains(entry.Url, "#") {
+			watch.FreshAfter = timestamppb.New(l.now)
 		}
 		l.articles = append(l.articles, watch)
 	}
@@ -53,7 +55,39 @@ func (l *ledger) article(id string) *recordsv1.WantedArticle {
 }
 
 func (l *ledger) saveArticle(wanted *recordsv1.WantedArticle) {
-	l.tx.Exec(`INSERT INTO articles (id, record) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET record = excluded.record`, wanted.Id, wanted)
+	l.tx.Exec(`INSERT INTO articles (id, feed_id, record) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET record = excluded.record`,
+		wanted.Id, wanted.FeedId, wanted)
+}
+
+// readInFull returns the feed by which an app still asks for the full text of a feed's entries, or nil.
+// The feed may have moved, or the app may have changed its credential.
+func (l *ledger) readInFull(feedID, app string) *feed {
+	if f := l.current(feedID); f.follower(app).GetFullText() > 0 {
+		return f
+	}
+	urlID, _, _ := strings.Cut(feedID, "-")
+	for _, f := range l.followed(l.variants(urlID), app) {
+		if f.follower(app).FullText > 0 {
+			return f
+		}
+	}
+	return nil
+}
+
+// cancelArticles spares sites the pages behind a feed's entries that no app waits for any more.
+func (l *ledger) cancelArticles(feedID string) {
+	waits := map[string]bool{}
+	for _, wanted := range store.Records[recordsv1.WantedArticle](l.tx, `SELECT record FROM articles WHERE feed_id = $1`, feedID) {
+		if !slices.ContainsFunc(wanted.Apps, func(app string) bool {
+			if _, known := waits[app]; !known {
+				waits[app] = l.readInFull(feedID, app) != nil
+			}
+			return waits[app]
+		}) {
+			l.tx.Exec(`DELETE FROM articles WHERE id = $1`, wanted.Id)
+			l.articles = append(l.articles, &pipelinev1.Watch{Crawler: foragerv1.Crawler_article, FeedId: wanted.Id})
+		}
+	}
 }
 
 // finishArticle announces a page's text or its failure, unless an edit has asked for it again since.
@@ -68,14 +102,13 @@ func (l *ledger) emitArticle(wanted *recordsv1.WantedArticle, read *foragerv1.Pa
 	if read != nil {
 		wanted.Entry.FullText, wanted.Entry.FullHtml = &read.Text, &read.ContentHtml
 	}
-	f := l.current(wanted.FeedId)
 	for _, app := range wanted.Apps {
-		follower := f.follower(app)
-		if follower == nil {
+		f := l.readInFull(wanted.FeedId, app)
+		if f == nil {
 			continue
 		}
 		data := &foragerv1.EventData{Feed: f.ref(), Entry: wanted.Entry}
-		occasion := wanted.Entry.Id + " " + strconv.Itoa(int(wanted.Revision)) + " " + stamp(follower.Since)
+		occasion := wanted.Entry.Id + " " + strconv.Itoa(int(wanted.Revision)) + " " + stamp(f.follower(app).Since)
 		if failure != nil {
 			// A later backfill may bring the text after all, and must not look like a repeat.
 			data.Cause, data.Reason, occasion = &failure.Cause, &failure.Reason, occasion+" failed"

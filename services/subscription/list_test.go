@@ -139,7 +139,19 @@ func TestFullTextIsFetchedWhileAnySubscriberAsksAndOnlyTheLatestEditIsAnswered(t
 		read(edited)
 		expect(t, h.events(), "a entry.fulltext x")
 
+		waiting := publish("w", 1)
 		h.unsubscribe("bob", oldURL)
+		ask("bob", true)
+		h.events()
+		read(waiting)
+		expect(t, h.events())
+
+		waiting = publish("v", 1)
+		_, err := h.Subscribe(t.Context(), &foragerv1.SubscribeRequest{App: "a", Subscriber: "bob", Url: oldURL, FullText: true, Auth: &foragerv1.Auth{Bearer: "new"}})
+		h.must(err)
+		h.events()
+		read(waiting)
+		expect(t, h.events(), "a entry.fulltext v")
 		if wanted := publish("y", 1); wanted != nil {
 			t.Fatalf("nobody asks for full text, yet %v is fetched", wanted)
 		}

@@ -24,8 +24,8 @@ func (l *ledger) queueReplay(replay *recordsv1.Replay) {
 	l.tx.OnCommit(l.queued.Notify)
 }
 
-// replayPage is the next page of a queued replay.
-type replayPage struct {
+// replayed is the next page of a queued replay.
+type replayed struct {
 	number int64
 	replay *recordsv1.Replay
 	found  *pipelinev1.ReplayResponse
@@ -33,9 +33,9 @@ type replayPage struct {
 
 // replay announces a page of each of the oldest replays: backfills, what moved apps missed, and a crawled page for a newcomer.
 func (s *Service) replay(ctx context.Context) (time.Duration, error) {
-	pages, err := store.Get(ctx, s.db, func(tx *store.Tx) (pages []replayPage) {
+	pages, err := store.Get(ctx, s.db, func(tx *store.Tx) (pages []replayed) {
 		tx.Each(func(row store.Row) error {
-			page := replayPage{replay: &recordsv1.Replay{}}
+			page := replayed{replay: &recordsv1.Replay{}}
 			err := row.Scan(&page.number, store.Into(page.replay))
 			pages = append(pages, page)
 			return err
@@ -62,7 +62,7 @@ func (s *Service) replay(ctx context.Context) (time.Duration, error) {
 	})
 }
 
-func (l *ledger) takeReplayed(page replayPage) {
+func (l *ledger) takeReplayed(page replayed) {
 	replay := store.Record[recordsv1.Replay](l.tx, `SELECT record FROM replays WHERE number = $1`, page.number)
 	if replay == nil || replay.Request.PageToken != page.replay.Request.PageToken {
 		return // Another replica has taken it.
@@ -77,7 +77,9 @@ func (l *ledger) takeReplayed(page replayPage) {
 	if follower == nil {
 		return
 	}
-	if page.found.Page != nil && !f.isWithdrawn() {
+	if page.found.Page != nil && f.Withdrawn {
+		l.replayPage(f, follower)
+	} else if page.found.Page != nil {
 		l.emitPage(f, follower, page.found.Page)
 	}
 	for _, change := range page.found.Entries {

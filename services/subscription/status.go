@@ -31,11 +31,13 @@ func (s *Service) applyStatuses(tx *store.Tx, batches []*pipelinev1.StatusChange
 func (l *ledger) changeState(f *feed, status *pipelinev1.Status) {
 	f.State, f.Failure, f.StateChanged = status.State, status.Failure, status.Changed
 	l.touch(f)
-	if f.Failure.GetCause() == foragerv1.Failure_not_a_page && !f.hasBaseline() {
-		l.dropUntagged(f, "")
+	if f.isPage() {
+		l.changePageState(f)
 	}
 	l.serveWaiting(f, status.Traceparent)
 	for _, follower := range f.Followers {
-		l.emitState(f, follower, status.Traceparent)
+		if !l.isHearsay(f, follower) {
+			l.emitState(f, follower, status.Traceparent)
+		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/feedforager/forager/pkg/store"
-	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
@@ -127,7 +126,7 @@ func (l *ledger) bind(sub *recordsv1.Subscription, o *order) {
 	follower := l.join(f, sub)
 	if f.isPage() {
 		if arriving && f.hasBaseline() {
-			l.queueReplay(&recordsv1.Replay{App: sub.App, Request: &pipelinev1.ReplayRequest{FeedId: f.Id}})
+			l.replayPage(f, follower)
 		}
 		return
 	}

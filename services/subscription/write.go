@@ -25,12 +25,14 @@ type standing struct {
 	census  census
 	// audience is the apps that may find it by searching.
 	audience []string
+	// fullText is how many apps ask for it.
+	fullText int
 }
 
 func (f *feed) standing() standing {
 	now := standing{watched: f.watched(), census: census{f.Crawler, f.State}}
-	if f.hasBaseline() && !f.isWithdrawn() {
-		for _, follower := range f.Followers {
+	for _, follower := range f.Followers {
+		if now.fullText += min(int(follower.FullText), 1); f.hasBaseline() && !f.Withdrawn {
 			now.audience = append(now.audience, follower.App)
 		}
 	}
@@ -57,6 +59,11 @@ func (l *ledger) write() {
 		}
 		if now.watched {
 			counts[now.census]++
+		}
+	}
+	for _, f := range l.changed {
+		if f.standing().fullText < f.loaded.fullText {
+			l.cancelArticles(f.Id)
 		}
 	}
 	for class, change := range counts {

@@ -68,6 +68,24 @@ func TestEditedEntryHasItsPageReadAgain(t *testing.T) {
 	a.see(feed, strings.Replace(itemAt("first", p.url), "<title>first", "<title>corrected", 1), items("a"))
 	must.Equal(t, "the new text", strings.Contains(a.fullText("corrected").Entry.GetFullText(), "medlar"), true)
 	a.expectStory("entry.created first", "entry.fulltext first", "entry.updated corrected", "entry.fulltext corrected")
+
+	a.see(feed, strings.Replace(itemAt("first", p.url+"-moved"), "<title>first", "<title>relinked", 1), items("a"))
+	must.Equal(t, "the cause", a.fullText("relinked").GetCause(), foragerv1.Failure_not_found)
+	must.Equal(t, "the old page's text", a.entries(feed.url)[0].FullText, nil)
+}
+
+func TestEntryThatLinksIntoASharedPageGetsANewCopy(t *testing.T) {
+	t.Parallel()
+	a, web := newApp(t, shared), newWeb(t, 1)
+	feed, p := newPage(web.Host(0), "/feed"), newPage(web.Host(0), "/changes")
+	a.followInFull(feed)
+	listed := items("a")
+	for _, subject := range []string{"quince", "medlar"} {
+		p.tell(subject, "")
+		listed = itemAt(subject, p.url+"#"+subject) + listed
+		a.see(feed, listed)
+		must.Equal(t, "its own text", strings.Contains(a.fullText(subject).Entry.GetFullText(), subject), true)
+	}
 }
 
 func TestFullTextSaysWhyAPageCouldNotBeRead(t *testing.T) {
@@ -89,6 +107,11 @@ func TestFullTextSaysWhyAPageCouldNotBeRead(t *testing.T) {
 		}
 	}
 	must.List(t, []int{web.Log().Count(host.URL("/missing")), web.Log().Count(broken)}, 1, 3)
+
+	late := newApp(t, server)
+	late.ask(&foragerv1.SubscribeRequest{Url: feed.url, FullText: true, BackfillAll: true})
+	must.Equal(t, "a backfill's cause", late.fullText("missing").GetCause(), foragerv1.Failure_not_found)
+	must.Equal(t, "requests for the missing page", web.Log().Count(host.URL("/missing")), 1)
 	must.Equal(t, "the feed's state", a.feed(feed.url).State, foragerv1.Feed_active)
 }
 

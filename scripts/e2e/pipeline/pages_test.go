@@ -193,9 +193,17 @@ func TestPageThatIsTakenDownIsNoLongerShown(t *testing.T) {
 	a.awaitCount("feed.failing", 1)
 	must.Equal(t, "the page", a.page(p.url).Page, nil)
 
+	p.serve(sampleweb.Status(http.StatusInternalServerError))
+	a.refresh(p.url)
+	a.awaitCount("feed.failing", 2)
+	must.Equal(t, "the page after another failure", a.page(p.url).Page, nil)
+	late := newApp(t, shared)
+	late.register(p.url)
+
 	p.tell("quince", "")
 	a.refresh(p.url)
 	a.awaitCount("feed.recovered", 1)
+	must.List(t, late.indexedTitles(1), "All about quince")
 	must.Equal(t, "the title", a.page(p.url).Page.GetTitle(), "All about quince")
 }
 

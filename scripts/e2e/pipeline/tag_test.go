@@ -10,6 +10,7 @@ import (
 
 	"github.com/feedforager/forager/pkg/testenv/must"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
+	"github.com/feedforager/forager/scripts/sampleweb"
 )
 
 // listSites returns the snippet.
@@ -42,14 +43,17 @@ func TestTagHasOnlyThePagesThatCarryItOnListedSitesCrawled(t *testing.T) {
 	bare.tell("medlar", strings.Replace(snippet, a.name, "another", 1))
 	elsewhere.tell("damson", snippet)
 	away.redirect(elsewhere, http.StatusFound)
+	locked := listed.Handle("/locked", sampleweb.Status(http.StatusUnauthorized))
 
 	must.List(t, []int{a.view(elsewhere.url, ""), a.view(tagged.url, other.URL("")), a.view("javascript:alert(1)", "")},
 		http.StatusForbidden, http.StatusBadRequest, http.StatusBadRequest)
-	for _, url := range []string{bare.url, away.url, tagged.url, tagged.url + "#again"} {
+	for _, url := range []string{bare.url, away.url, listed.URL("/made-up"), locked, tagged.url, tagged.url + "#again"} {
 		must.Equal(t, url, a.view(url, listed.URL("")), http.StatusNoContent)
 	}
 	a.awaitCount("page.indexed", 1)
-	a.until("the others to be dropped", func() bool { return a.isUnknown(bare.url) && a.isUnknown(away.url) })
+	a.until("the others to be dropped", func() bool {
+		return a.isUnknown(bare.url) && a.isUnknown(away.url) && a.isUnknown(listed.URL("/made-up")) && a.page(locked).Cause != nil
+	})
 	must.Equal(t, "events", len(a.Events()), 1)
 	must.List(t, []int{web.Log().Count(tagged.url), web.Log().Count(bare.url)}, 1, 1)
 	must.Equal(t, "the title", a.page(tagged.url).Page.Title, "All about quince")
@@ -57,6 +61,8 @@ func TestTagHasOnlyThePagesThatCarryItOnListedSitesCrawled(t *testing.T) {
 	tagged.tell("quince", "")
 	a.refresh(tagged.url)
 	a.until("the page to be dropped with its tag", func() bool { return a.isUnknown(tagged.url) })
+	a.cli("tag", "--remove", addressOf(listed))
+	must.Equal(t, "a page is dropped with its site", a.isUnknown(locked), true)
 }
 
 func TestTagIsRateLimitedAndUsesNoneOfTheAppsQuota(t *testing.T) {

@@ -21,4 +21,5 @@ CREATE TABLE tag_sites (
 ) {{.Clustered}};
 
 -- The entries whose pages are being fetched.
-CREATE TABLE articles (id {{.Text}} PRIMARY KEY, record {{.Blob}} NOT NULL);
+CREATE TABLE articles (id {{.Text}} PRIMARY KEY, feed_id {{.Text}} NOT NULL, record {{.Blob}} NOT NULL);
+CREATE INDEX articles_by_feed ON articles (feed_id);

@@ -48,7 +48,11 @@ type WatchedFeed struct {
 	Push    *PushLease      `protobuf:"bytes,13,opt,name=push,proto3" json:"push,omitempty"`
 	Crawler v1.Crawler_Name `protobuf:"varint,14,opt,name=crawler,proto3,enum=forager.v1.Crawler_Name" json:"crawler,omitempty"`
 	// The apps whose tags a page carries.
-	Tags          []string `protobuf:"bytes,15,rep,name=tags,proto3" json:"tags,omitempty"`
+	Tags []string `protobuf:"bytes,15,rep,name=tags,proto3" json:"tags,omitempty"`
+	// Where a page was read from, after any redirects.
+	ReadFrom string `protobuf:"bytes,16,opt,name=read_from,json=readFrom,proto3" json:"read_from,omitempty"`
+	// The site has barred a page or taken it down since it was last read, so what it said is not shown.
+	Withdrawn     bool `protobuf:"varint,17,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -188,6 +192,20 @@ func (x *WatchedFeed) GetTags() []string {
 	return nil
 }
 
+func (x *WatchedFeed) GetReadFrom() string {
+	if x != nil {
+		return x.ReadFrom
+	}
+	return ""
+}
+
+func (x *WatchedFeed) GetWithdrawn() bool {
+	if x != nil {
+		return x.Withdrawn
+	}
+	return false
+}
+
 // Follower is an app with subscribers to a feed.
 type Follower struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
@@ -201,7 +219,9 @@ type Follower struct {
 	// The revision of each of moved_from at which the app left it for a new credential.
 	HadThrough map[string]int64 `protobuf:"bytes,7,rep,name=had_through,json=hadThrough,proto3" json:"had_through,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// How many of its subscriptions ask for full text.
-	FullText      uint32 `protobuf:"varint,8,opt,name=full_text,json=fullText,proto3" json:"full_text,omitempty"`
+	FullText uint32 `protobuf:"varint,8,opt,name=full_text,json=fullText,proto3" json:"full_text,omitempty"`
+	// It came while the page was withdrawn, and has yet to be told what it says.
+	OwedPage      bool `protobuf:"varint,9,opt,name=owed_page,json=owedPage,proto3" json:"owed_page,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -290,6 +310,13 @@ func (x *Follower) GetFullText() uint32 {
 		return x.FullText
 	}
 	return 0
+}
+
+func (x *Follower) GetOwedPage() bool {
+	if x != nil {
+		return x.OwedPage
+	}
+	return false
 }
 
 // Move is where a feed's subscribers went.
@@ -1154,7 +1181,7 @@ var File_forager_records_v1_subscription_proto protoreflect.FileDescriptor
 
 const file_forager_records_v1_subscription_proto_rawDesc = "" +
 	"\n" +
-	"%forager/records/v1/subscription.proto\x12\x12forager.records.v1\x1a!forager/pipeline/v1/queries.proto\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/feed.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xff\x04\n" +
+	"%forager/records/v1/subscription.proto\x12\x12forager.records.v1\x1a!forager/pipeline/v1/queries.proto\x1a\x16forager/v1/entry.proto\x1a\x15forager/v1/feed.proto\x1a\x1dforager/v1/subscription.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xba\x05\n" +
 	"\vWatchedFeed\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12$\n" +
@@ -1173,7 +1200,9 @@ const file_forager_records_v1_subscription_proto_rawDesc = "" +
 	"\x04move\x18\f \x01(\v2\x18.forager.records.v1.MoveR\x04move\x121\n" +
 	"\x04push\x18\r \x01(\v2\x1d.forager.records.v1.PushLeaseR\x04push\x122\n" +
 	"\acrawler\x18\x0e \x01(\x0e2\x18.forager.v1.Crawler.NameR\acrawler\x12\x12\n" +
-	"\x04tags\x18\x0f \x03(\tR\x04tags\"\xa6\x03\n" +
+	"\x04tags\x18\x0f \x03(\tR\x04tags\x12\x1b\n" +
+	"\tread_from\x18\x10 \x01(\tR\breadFrom\x12\x1c\n" +
+	"\twithdrawn\x18\x11 \x01(\bR\twithdrawn\"\xc3\x03\n" +
 	"\bFollower\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\tR\x03app\x12 \n" +
 	"\vsubscribers\x18\x02 \x01(\rR\vsubscribers\x120\n" +
@@ -1184,7 +1213,8 @@ const file_forager_records_v1_subscription_proto_rawDesc = "" +
 	"\trefreshed\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\trefreshed\x12M\n" +
 	"\vhad_through\x18\a \x03(\v2,.forager.records.v1.Follower.HadThroughEntryR\n" +
 	"hadThrough\x12\x1b\n" +
-	"\tfull_text\x18\b \x01(\rR\bfullText\x1a=\n" +
+	"\tfull_text\x18\b \x01(\rR\bfullText\x12\x1b\n" +
+	"\towed_page\x18\t \x01(\bR\bowedPage\x1a=\n" +
 	"\x0fHadThroughEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"S\n" +
