@@ -23,7 +23,7 @@ import (
 // In the lists below, FEED is an imported feed, PAGE a crawled page, NEW a feed that nobody follows and TOKEN a token's id.
 var (
 	rpcs = []string{
-		`Subscribe {"url":"NEW","app":"small"}`, `Import {"subscriptions":[{"url":"NEW","app":"small"}]}`, `Unsubscribe {"url":"NEW","app":"small"}`,
+		`Subscribe {"url":"NEW","app":"large"}`, `Import {"subscriptions":[{"url":"NEW","app":"large"}]}`, `Unsubscribe {"url":"NEW","app":"large"}`,
 		`GetSubscription {"url":"FEED","app":"large"}`, `Refresh {"feeds":["FEED"]}`, `GetFeed {"feed":"FEED"}`, `ExplainFeed {"feed":"FEED"}`,
 		`ListFeeds {}`, `ListFeeds {"page_size":1000}`, `ListFeeds {"app":"large"}`, `ListFeeds {"app":"small"}`, `ListFeeds {"subscriber":"nobody"}`,
 		`ListFeeds {"state":"failing"}`, `ListFeeds {"state":"pending"}`, `ListFeeds {"kind":"page"}`, `ListFeeds {"query":"no such text"}`,

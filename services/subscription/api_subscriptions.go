@@ -15,7 +15,6 @@ import (
 	"github.com/feedforager/forager/pkg/telemetry"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
-	"github.com/feedforager/forager/proto/forager/v1/foragerv1connect"
 )
 
 const (
@@ -27,7 +26,6 @@ const (
 // api is the public API.
 type api struct {
 	*Service
-	foragerv1connect.UnimplementedForagerServiceHandler
 }
 
 func invalid(err error) error { return connect.NewError(connect.CodeInvalidArgument, err) }
