@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/time/rate"
 
@@ -61,7 +62,7 @@ func (b *Bus) Receive(ctx context.Context, log *slog.Logger, queue Queue, prefet
 		}
 		defer handBack(messages)
 		for ctx.Err() == nil {
-			message, err := messages.Next(jetstream.NextContext(ctx))
+			message, err := next(ctx, messages)
 			if err != nil {
 				return 0, err
 			}
@@ -69,6 +70,18 @@ func (b *Bus) Receive(ctx context.Context, log *slog.Logger, queue Queue, prefet
 		}
 		return 0, nil
 	})
+}
+
+// next waits briefly, twice, before it waits for good. nats.go v1.56 asks for more messages only as a wait
+// begins, and not while it is still sending its last request. On a busy machine that request's messages
+// can all come first, and a single wait would then last until a heartbeat is missed.
+func next(ctx context.Context, messages jetstream.MessagesContext) (jetstream.Msg, error) {
+	for _, wait := range [...]time.Duration{25 * time.Millisecond, 200 * time.Millisecond} {
+		if message, err := messages.Next(jetstream.NextMaxWait(wait)); !errors.Is(err, nats.ErrTimeout) {
+			return message, err
+		}
+	}
+	return messages.Next(jetstream.NextContext(ctx))
 }
 
 func (b *Bus) attach(ctx context.Context, queue Queue, prefetch int) (jetstream.MessagesContext, error) {
