@@ -67,7 +67,7 @@ func openSQLite(ctx context.Context, dir string, schema Schema) (_ *sqlite, err 
 	if err := migrate(ctx, s.db, sqliteDialect, schema); err != nil {
 		return nil, err
 	}
-	if err := s.connect(ctx, s.writer, `PRAGMA cache_size = -32768`); err != nil {
+	if err := s.connect(ctx, s.writer, `PRAGMA cache_size = -16384`); err != nil {
 		return nil, err
 	}
 	return s, s.connect(ctx, s.readers, `PRAGMA query_only = true`)
