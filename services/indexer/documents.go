@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/feedforager/forager/pkg/bus"
 	"github.com/feedforager/forager/pkg/identity"
@@ -28,6 +29,7 @@ func (s *Service) takeDocuments(ctx context.Context, messages []jetstream.Msg) e
 		}
 	}
 	var outcomes []*pipelinev1.Outcome
+	started := time.Now()
 	err := s.db.Write(ctx, func(tx *store.Tx) error {
 		changes := &pipelinev1.ContentChanges{}
 		for _, message := range messages {
@@ -38,7 +40,7 @@ func (s *Service) takeDocuments(ctx context.Context, messages []jetstream.Msg) e
 			if document == nil {
 				continue
 			}
-			document.Outcome.Arrivals = &pipelinev1.Arrivals{Backlog: backlog}
+			document.Outcome.Arrivals = &pipelinev1.Arrivals{}
 			if change := s.take(ctx, tx, document); change != nil {
 				changes.Changes = append(changes.Changes, change)
 			}
@@ -52,6 +54,10 @@ func (s *Service) takeDocuments(ctx context.Context, messages []jetstream.Msg) e
 	})
 	if err != nil {
 		return err
+	}
+	toClear := durationpb.New(time.Since(started) * time.Duration(backlog) / time.Duration(len(messages)))
+	for _, outcome := range outcomes {
+		outcome.Arrivals.Backlog = toClear
 	}
 	return s.bus.PublishOutcomes(ctx, outcomes)
 }

@@ -56,7 +56,7 @@ func (s *Service) applyOutcomes(tx *store.Tx, outcomes []*pipelinev1.Outcome, no
 		job := host.GetJob()
 		awaited := host != nil && settleTask(tx, host, outcome, now)
 		if outcome.Arrivals != nil {
-			s.imports.observe(outcome.Arrivals.Backlog)
+			s.imports.observe(outcome.Arrivals.Backlog.AsDuration())
 		}
 		t := l.targets[outcome.Ticket.FeedId]
 		if t == nil {

@@ -97,7 +97,7 @@ func TestImportWindowShrinksWhileTheIndexerLags(t *testing.T) {
 	now := noon.Add(9 * time.Second)
 	grown := imports.size(200, now)
 	for range 500 {
-		imports.observe(easyBacklog + 1)
+		imports.observe(2 * easyBacklog)
 	}
 	if shrunk := imports.size(200, now); grown != 100 || shrunk != leastImportJobs {
 		t.Errorf("the window grew to %d and shrank to %d", grown, shrunk)

@@ -10,8 +10,8 @@ const (
 	leastImportJobs = 8
 	// importGrowth is the jobs a second by which the window grows even if slow sites bring no documents.
 	importGrowth = 32
-	// easyBacklog is as many documents as the indexer clears in a moment.
-	easyBacklog = 24
+	// easyBacklog is as long as a new subscription should wait for the indexer.
+	easyBacklog = 200 * time.Millisecond
 	// importYield shrinks the window for each feed that an import brings. It takes thousands a second to close it.
 	importYield = 0.9995
 )
@@ -26,11 +26,11 @@ type window struct {
 }
 
 // observe takes the indexer's backlog at the time of one document.
-func (w *window) observe(backlog uint32) {
+func (w *window) observe(backlog time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if backlog > easyBacklog {
-		w.extra *= 0.98
+		w.extra *= 0.99
 	}
 }
 

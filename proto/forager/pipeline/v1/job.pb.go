@@ -1010,8 +1010,8 @@ type Arrivals struct {
 	state   protoimpl.MessageState   `protogen:"open.v1"`
 	Dates   []*timestamppb.Timestamp `protobuf:"bytes,1,rep,name=dates,proto3" json:"dates,omitempty"`
 	Undated uint32                   `protobuf:"varint,2,opt,name=undated,proto3" json:"undated,omitempty"`
-	// How many documents were waiting for the indexer.
-	Backlog       uint32 `protobuf:"varint,3,opt,name=backlog,proto3" json:"backlog,omitempty"`
+	// How long the documents that were waiting would take the indexer.
+	Backlog       *durationpb.Duration `protobuf:"bytes,3,opt,name=backlog,proto3" json:"backlog,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1060,11 +1060,11 @@ func (x *Arrivals) GetUndated() uint32 {
 	return 0
 }
 
-func (x *Arrivals) GetBacklog() uint32 {
+func (x *Arrivals) GetBacklog() *durationpb.Duration {
 	if x != nil {
 		return x.Backlog
 	}
-	return 0
+	return nil
 }
 
 // Document is a parsed feed or page on its way to the indexer.
@@ -1476,11 +1476,11 @@ const file_forager_pipeline_v1_job_proto_rawDesc = "" +
 	"skip_hours\x18\x02 \x01(\rR\tskipHours\x12\x1b\n" +
 	"\tskip_days\x18\x03 \x01(\rR\bskipDays\x12 \n" +
 	"\fnew_feed_url\x18\x04 \x01(\tR\n" +
-	"newFeedUrl\"p\n" +
+	"newFeedUrl\"\x8b\x01\n" +
 	"\bArrivals\x120\n" +
 	"\x05dates\x18\x01 \x03(\v2\x1a.google.protobuf.TimestampR\x05dates\x12\x18\n" +
-	"\aundated\x18\x02 \x01(\rR\aundated\x12\x18\n" +
-	"\abacklog\x18\x03 \x01(\rR\abacklog\"\xe9\x02\n" +
+	"\aundated\x18\x02 \x01(\rR\aundated\x123\n" +
+	"\abacklog\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\abacklog\"\xe9\x02\n" +
 	"\bDocument\x126\n" +
 	"\aoutcome\x18\x01 \x01(\v2\x1c.forager.pipeline.v1.OutcomeR\aoutcome\x12(\n" +
 	"\x04info\x18\x02 \x01(\v2\x14.forager.v1.FeedInfoR\x04info\x128\n" +
@@ -1581,17 +1581,18 @@ var file_forager_pipeline_v1_job_proto_depIdxs = []int32{
 	17, // 29: forager.pipeline.v1.Pace.latency:type_name -> google.protobuf.Duration
 	17, // 30: forager.pipeline.v1.Hints.ttl:type_name -> google.protobuf.Duration
 	16, // 31: forager.pipeline.v1.Arrivals.dates:type_name -> google.protobuf.Timestamp
-	7,  // 32: forager.pipeline.v1.Document.outcome:type_name -> forager.pipeline.v1.Outcome
-	22, // 33: forager.pipeline.v1.Document.info:type_name -> forager.v1.FeedInfo
-	15, // 34: forager.pipeline.v1.Document.items:type_name -> forager.pipeline.v1.Document.Item
-	23, // 35: forager.pipeline.v1.Document.page:type_name -> forager.v1.Page
-	17, // 36: forager.pipeline.v1.Announcement.uptime:type_name -> google.protobuf.Duration
-	24, // 37: forager.pipeline.v1.Document.Item.entry:type_name -> forager.v1.Entry
-	38, // [38:38] is the sub-list for method output_type
-	38, // [38:38] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	17, // 32: forager.pipeline.v1.Arrivals.backlog:type_name -> google.protobuf.Duration
+	7,  // 33: forager.pipeline.v1.Document.outcome:type_name -> forager.pipeline.v1.Outcome
+	22, // 34: forager.pipeline.v1.Document.info:type_name -> forager.v1.FeedInfo
+	15, // 35: forager.pipeline.v1.Document.items:type_name -> forager.pipeline.v1.Document.Item
+	23, // 36: forager.pipeline.v1.Document.page:type_name -> forager.v1.Page
+	17, // 37: forager.pipeline.v1.Announcement.uptime:type_name -> google.protobuf.Duration
+	24, // 38: forager.pipeline.v1.Document.Item.entry:type_name -> forager.v1.Entry
+	39, // [39:39] is the sub-list for method output_type
+	39, // [39:39] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_forager_pipeline_v1_job_proto_init() }
