@@ -28,3 +28,10 @@ func TestPartsAndKeysKeepIDsApart(t *testing.T) {
 		t.Error("ids are not told from URLs")
 	}
 }
+
+func TestIDsOfOneHostSortTogether(t *testing.T) {
+	feed, page, elsewhere := ids.URL("https://example.org/feed"), ids.Page("http://example.org/about"), ids.URL("https://example.net/feed")
+	if feed[:4] != page[:4] || feed[:4] == elsewhere[:4] || feed == ids.Page("https://example.org/feed") {
+		t.Errorf("got %s, %s and %s", feed, page, elsewhere)
+	}
+}

@@ -70,6 +70,18 @@ func traced(t *testing.T) rig.Config {
 	return rig.Config{Flags: []string{"--jaeger-url", jaegerURL}, Env: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL}}
 }
 
+func TestViewingAPageThatCarriesTheTagHasItCrawled(t *testing.T) {
+	b, forager := open(t, rig.Config{})
+	host := sampleweb.StartTest(t, sampleweb.Config{}).Host(0)
+	listed, err := forager.Client().UpdateTag(b.ctx, &foragerv1.UpdateTagRequest{AddSites: []string{host.URL("")}})
+	must.OK(t, err)
+	page := host.Handle("/otters", sampleweb.Static("text/html", []byte("<title>Otters</title>"+listed.Tag.Snippet+"<p>Otters live by rivers.")))
+	b.do(chromedp.Navigate(page + "?part=2#tracks"))
+	indexed, err := forager.AppTest(t, rig.DefaultApp).WaitFor(b.ctx, "page.indexed", 1)
+	must.OK(t, err)
+	must.List(t, []string{indexed[0].Data.Page.Url, indexed[0].Data.Page.Title}, page+"?part=2", "Otters")
+}
+
 func TestFailingFeedSaysWhy(t *testing.T) {
 	b, _ := open(t, traced(t))
 	feed := sampleweb.StartTest(t, sampleweb.Config{}).Host(0).AddFeed(sampleweb.FeedConfig{})
