@@ -68,6 +68,8 @@ type Service struct {
 	openJobs atomic.Int64
 	// changed wakes the dispatcher.
 	changed loop.Signal
+	// untidy wakes the sweeper.
+	untidy loop.Signal
 	// fleetChanged wakes the keeper of the regions table.
 	fleetChanged loop.Signal
 }
@@ -105,6 +107,6 @@ func (s *Service) Run(ctx context.Context) {
 		func(ctx context.Context) { loop.Run(ctx, log, "dispatch", &s.changed, s.dispatch) },
 		func(ctx context.Context) { loop.Run(ctx, log, "expire jobs", nil, s.expire) },
 		func(ctx context.Context) { loop.Run(ctx, log, "record regions", &s.fleetChanged, s.recordRegions) },
-		func(ctx context.Context) { loop.Run(ctx, log, "sweep", nil, s.sweep) },
+		func(ctx context.Context) { loop.Run(ctx, log, "sweep", &s.untidy, s.sweep) },
 	)
 }

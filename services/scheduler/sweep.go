@@ -25,7 +25,7 @@ const (
 func (s *Service) sweep(ctx context.Context) (time.Duration, error) {
 	more := false
 	err := s.db.Write(ctx, func(tx *store.Tx) error {
-		more = s.regroup(tx) || forget(tx, time.Now()) || forgetProblems(tx, time.Now())
+		more = s.regroup(tx) || s.refreshBatch(tx, time.Now()) || forget(tx, time.Now()) || forgetProblems(tx, time.Now())
 		forgetActivity(tx, time.Now())
 		return nil
 	})

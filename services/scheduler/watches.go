@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -31,7 +30,7 @@ func (s *Service) applyWatches(tx *store.Tx, batches []*pipelinev1.WatchChanges)
 		for _, refresh := range batch.Refreshes {
 			if refresh.All {
 				s.commit(l)
-				refreshAll(tx, refresh.Asked.AsTime(), now)
+				s.refreshAll(tx, refresh.Asked.AsTime(), now)
 				l = newLedger(tx)
 			} else {
 				applyRefresh(l, refresh, now)
@@ -125,31 +124,5 @@ func (t *target) status(now time.Time, traceparent string) *pipelinev1.Status {
 	return &pipelinev1.Status{
 		FeedId: t.Id, WatchedSince: t.WatchedSince, Changed: timestamppb.New(now),
 		State: t.State, Failure: t.Failure, Traceparent: traceparent, Crawler: t.Crawler,
-	}
-}
-
-// applyRefresh also tries a feed that is gone, since someone asked for it by name.
-func applyRefresh(l *ledger, refresh *pipelinev1.Refresh, now time.Time) {
-	l.load(slices.Clone(refresh.FeedIds))
-	for _, id := range refresh.FeedIds {
-		switch t := l.targets[id]; {
-		case t == nil || t.lane == unwatched || t.Moved:
-		case refresh.Ping:
-			if t.ping(now) {
-				l.change(t)
-			}
-		default:
-			t.lane, t.due, t.Traceparent = urgent, now, refresh.Traceparent
-			t.refresh = later(t.refresh.Add(1), refresh.Asked.AsTime())
-			l.change(t)
-		}
-	}
-}
-
-// refreshAll makes every feed due without making it urgent. The dispatcher still checks each host's pace.
-func refreshAll(tx *store.Tx, asked, now time.Time) {
-	tx.Exec(`UPDATE targets SET refresh = $1, due = CASE WHEN due < $2 THEN due ELSE $2 END WHERE lane < 3`, asked.UnixNano(), now.UnixNano())
-	for _, column := range queueColumns {
-		tx.Exec(`UPDATE hosts SET `+column+` = $1 WHERE `+column+` > $1`, now.UnixNano())
 	}
 }
