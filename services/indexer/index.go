@@ -81,7 +81,7 @@ func (x indexing) resolve() (*identity.Result, error) {
 	for i, item := range x.document.Items {
 		items[i] = identity.Item{Fingerprint: item.Fingerprint, Entry: item.Entry}
 	}
-	seen := memory{tx: x.tx, feed: x.feed.Number}
+	seen := memory{tx: x.tx, feed: x.feed.Number, blank: x.feed.Entries == 0}
 	result, err := identity.Resolve(x.feed.Window, seen, identity.Document{
 		Items: items, Partial: x.document.Partial, Stale: x.stale, WatchedSince: x.feed.WatchedSince.AsTime(), Now: x.now,
 	})

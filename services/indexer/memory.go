@@ -9,6 +9,8 @@ import (
 type memory struct {
 	tx   *store.Tx
 	feed int64
+	// blank is set if the feed has never had an entry, so there is nothing to look up.
+	blank bool
 }
 
 func (m memory) ByKeys(keys []identity.Key) ([]identity.Record, error) {
@@ -21,6 +23,9 @@ func (m memory) ByIDs(ids []identity.ID) ([]identity.Record, error) {
 }
 
 func (m memory) find(query string, list []int64) ([]identity.Record, error) {
+	if m.blank {
+		return nil, nil
+	}
 	var records []identity.Record
 	m.tx.Each(func(row store.Row) error {
 		var id int64
