@@ -28,7 +28,8 @@ func main() {
 
 func run(packages []string) error {
 	// Tests that build the binary depend on sources that the test cache does not see.
-	args := []string{"test", "-json", "-count=1", "-timeout=12m", "-parallel=4"}
+	// Vet is `make lint`'s job, and here would analyse every dependency a second time.
+	args := []string{"test", "-json", "-count=1", "-vet=off", "-timeout=12m", "-parallel=4"}
 	// The race detector needs a C compiler, which a machine with only Go lacks.
 	if cgo, _ := exec.Command("go", "env", "CGO_ENABLED").Output(); strings.TrimSpace(string(cgo)) == "1" {
 		args = append(args, "-race")
