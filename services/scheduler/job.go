@@ -89,12 +89,18 @@ func (r *round) buildTask(t *target, job *pipelinev1.Job, region string) *pipeli
 		Discover:   t.Succeeded == nil && !t.Discovered,
 	}
 	switch {
-	case t.Reason == recordsv1.Target_move_check:
+	case t.wantsProbe():
 		task.Url, task.Validators, task.Ticket.Probe = t.MoveUrl, nil, true
 	case needsBody(t.Target, r.now) && t.Validators != nil:
 		task.Validators.Etag, task.Validators.LastModified = nil, nil
 	}
 	return task
+}
+
+// wantsProbe reports whether a target's turn goes to the address that it names. That
+// brings no entries, so it gives way to a refresh.
+func (t *target) wantsProbe() bool {
+	return t.Reason == recordsv1.Target_move_check && !t.refresh.After(t.Fetched.AsTime())
 }
 
 // trace continues the trace of a subscribe or a refresh, and starts one for a sample of other polls.

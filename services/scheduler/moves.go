@@ -59,8 +59,17 @@ func (s settlement) probed() {
 		s.move()
 		return
 	}
+	s.resumePolling(votesToMove - votesAfterRefusal)
+}
+
+// probeIsStuck reports a probe that has been put off too often or for too long. The feed is not polled meanwhile.
+func (s settlement) probeIsStuck() bool {
+	return s.outcome.Ticket.Probe && (s.Setbacks+1 >= passingFailures || s.outcome.NotBefore.AsTime().Sub(s.now) > maxSetback)
+}
+
+func (s settlement) resumePolling(votes int32) {
 	habits := rhythm.Decode(s.Rhythm)
-	s.MoveVotes, s.lane = votesToMove-votesAfterRefusal, polling
+	s.MoveVotes, s.lane = votes, polling
 	s.due, s.Reason = s.nextPoll(s.Target, &habits, s.now, s.random)
 }
 

@@ -5,7 +5,10 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	"github.com/feedforager/forager/pkg/store"
+	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
 )
 
 func TestRefreshOfAllGoesInBatchesAndLeavesLaterFeedsAlone(t *testing.T) {
@@ -30,5 +33,30 @@ func TestRefreshOfAllGoesInBatchesAndLeavesLaterFeedsAlone(t *testing.T) {
 		if all := refreshed(); first != sweepBatch || all != len(urls) {
 			t.Errorf("%d were refreshed at once and %d in the end, of %d", first, all, len(urls))
 		}
+	})
+}
+
+func TestCheckOfANewAddressGivesWayToARefreshAndToPolling(t *testing.T) {
+	const url, named = "http://a.example/feed", "http://b.example/feed"
+	eachScheduler(t, func(t *testing.T, h harness) {
+		poll := func() {
+			outcome := readOutcome(h.wantIssued(url)[0])
+			outcome.Hints = &pipelinev1.Hints{NewFeedUrl: named}
+			h.report(outcome)
+		}
+		h.watch(url)
+		poll()
+		for range votesToMove {
+			h.refresh(url)
+			poll()
+		}
+		for range passingFailures {
+			h.report(&pipelinev1.Outcome{Ticket: h.wantIssued(named)[0], Result: pipelinev1.Outcome_postponed, NotBefore: timestamppb.Now()})
+			h.write(func(tx *store.Tx) {
+				tx.Exec(`UPDATE targets SET due = 0`)
+				tx.Exec(`UPDATE hosts SET poll_at = 0`)
+			})
+		}
+		h.wantIssued(url)
 	})
 }

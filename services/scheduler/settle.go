@@ -40,6 +40,8 @@ func (s settlement) apply() *pipelinev1.Status {
 	case result == pipelinev1.Outcome_pushed:
 		s.pushed()
 		return nil
+	case result == pipelinev1.Outcome_postponed && s.probeIsStuck():
+		s.resumePolling(0)
 	case result == pipelinev1.Outcome_resend:
 		// fetched stays, so the cache serves the body again.
 		s.Validators = nil
