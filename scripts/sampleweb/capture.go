@@ -7,6 +7,8 @@ import (
 
 var (
 	firstEntryPattern = regexp.MustCompile(`<(item|entry)[\s>]`)
+	// movePattern is what would send a fetcher to the real site.
+	movePattern       = regexp.MustCompile(`(?is)<(\w+:)?new-feed-url[\s>].*?new-feed-url\s*>`)
 	buildDatePatterns = map[Format]*regexp.Regexp{
 		RSS:  regexp.MustCompile(`<lastBuildDate>[^<]*</lastBuildDate>`),
 		Atom: regexp.MustCompile(`<updated>[^<]*</updated>`),
@@ -23,7 +25,7 @@ type Capture struct {
 // NewCapture cuts an RSS or Atom document that has an entry and an encoding
 // compatible with ASCII. It does not check that the document is well-formed.
 func NewCapture(document []byte) (*Capture, error) {
-	text := string(document)
+	text := movePattern.ReplaceAllString(string(document), "")
 	first := firstEntryPattern.FindStringSubmatchIndex(text)
 	if first == nil {
 		return nil, errors.New("no RSS item or Atom entry in the document")
