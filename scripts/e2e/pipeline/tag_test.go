@@ -70,7 +70,7 @@ func TestTagIsRateLimitedAndUsesNoneOfTheAppsQuota(t *testing.T) {
 	a, web := newApp(t, shared), newWeb(t, 1)
 	_, err := a.api.PutApp(a.ctx, &foragerv1.PutAppRequest{Name: a.name, MaxSubscriptions: new(uint32(3))})
 	must.OK(t, err)
-	a.listSites(addressOf(web.Host(0)))
+	newPage(web.Host(0), "/page").tell("quince", a.listSites(addressOf(web.Host(0))))
 	taken := 0
 	for a.view(web.Host(0).URL(fmt.Sprint("/page?n=", taken)), "") == http.StatusNoContent {
 		if taken++; taken > 1000 {
