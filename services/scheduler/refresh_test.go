@@ -38,7 +38,7 @@ func TestRefreshOfAllGoesInBatchesAndLeavesLaterFeedsAlone(t *testing.T) {
 
 func TestCheckOfANewAddressGivesWayToARefreshAndToPolling(t *testing.T) {
 	const url, named = "http://a.example/feed", "http://b.example/feed"
-	eachScheduler(t, func(t *testing.T, h harness) {
+	eachScheduler(t, func(_ *testing.T, h harness) {
 		poll := func() {
 			outcome := readOutcome(h.wantIssued(url)[0])
 			outcome.Hints = &pipelinev1.Hints{NewFeedUrl: named}
