@@ -20,7 +20,11 @@ import (
 	"github.com/feedforager/forager/scripts/sampleweb"
 )
 
-const regionHeader = "X-From-Region"
+const (
+	regionHeader = "X-From-Region"
+	// hop is far more than a busy machine adds to a request. The scheduler's own tests cover close calls.
+	hop = 400 * time.Millisecond
+)
 
 var regions = []string{"eu", "us", "ap"}
 
@@ -43,7 +47,7 @@ func startWorld(t *testing.T, hosts int, homeFlags ...string) world {
 		path := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(request *httputil.ProxyRequest) {
 			host := slices.IndexFunc(web.Hosts(), func(h *sampleweb.Host) bool { return h.Name() == request.In.URL.Host })
 			distance := (r - host%len(regions) + len(regions)) % len(regions)
-			time.Sleep(time.Duration(10+70*distance+rand.IntN(20)) * time.Millisecond)
+			time.Sleep(hop*time.Duration(distance) + rand.N(30*time.Millisecond))
 			request.Out.Header.Set(regionHeader, region)
 		}, ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }})
 		t.Cleanup(path.Close)
