@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -51,16 +50,6 @@ var (
 	Documents = Queue{stream: documentsStream, consumer: "indexer"}
 	Outcomes  = Queue{stream: outcomesStream, consumer: "scheduler"}
 )
-
-var name = regexp.MustCompile(`^[a-z0-9_-]{1,64}$`)
-
-// CheckName reports whether an app's or a region's name can be part of a subject.
-func CheckName(kind, candidate string) error {
-	if !name.MatchString(candidate) {
-		return fmt.Errorf("the %s name %.80q must be 1 to 64 of a-z, 0-9, _ and -", kind, candidate)
-	}
-	return nil
-}
 
 // JobsSubject is where a region's jobs are published.
 func JobsSubject(region string) string { return internal + "jobs." + region }

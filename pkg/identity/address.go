@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/feedforager/forager/pkg/internal/wordset"
 )
 
 // An address is a URL without the parts that change while the resource stays:
@@ -86,14 +88,14 @@ func unescape(s string) string {
 
 var (
 	noisePrefixes = []string{"utm_", "mc_", "pk_", "mtm_", "at_", "ns_", "wt_", "wt.", "_hs", "hsa_", "x-amz-", "x-goog-", "oly_", "vero_"}
-	noiseNames    = setOf(`fbclid gclid dclid gbraid wbraid msclkid yclid twclid ttclid igshid mkt_tok _ga _gl xtor
+	noiseNames    = wordset.Of(`fbclid gclid dclid gbraid wbraid msclkid yclid twclid ttclid igshid mkt_tok _ga _gl xtor
 		cmp cmpid ncid ocid smid smtyp emc ito icid campaign cmpgn s_cid sr_share spm ref_src referrer referer trk
 		token access_token auth auth_token sig signature hmac expires exp policy key-pair-id nonce hdnts
 		session sessionid session_id sessid phpsessid jsessionid _ cb cachebust cachebuster nocache rand rnd random`)
 	// These name a channel when their value is a word, and a record when it has digits.
-	channelNames = setOf("ref source src from via feed rss partner medium")
+	channelNames = wordset.Of("ref source src from via feed rss partner medium")
 	// These, and names that end in "id", name a record however random their value.
-	recordNames = setOf("p v q key doc document file item article story page post entry hash commit h rev sha url")
+	recordNames = wordset.Of("p v q key doc document file item article story page post entry hash commit h rev sha url")
 )
 
 // namesRecord leaves out sid, which is a session as often as a story.
@@ -128,9 +130,9 @@ func isNoiseParameter(parameter string) bool {
 }
 
 var (
-	mediaExtensions = setOf(".mp3 .m4a .m4b .aac .ogg .oga .opus .wav .flac .mp4 .m4v .mov .webm .mkv .m3u8 .pdf .epub .zip .torrent .jpg .jpeg .png .gif .webp .avif .svg")
+	mediaExtensions = wordset.Of(".mp3 .m4a .m4b .aac .ogg .oga .opus .wav .flac .mp4 .m4v .mov .webm .mkv .m3u8 .pdf .epub .zip .torrent .jpg .jpeg .png .gif .webp .avif .svg")
 	// Hosts that use these file names tell files apart by their directory.
-	genericNames = setOf("audio media default episode file stream video download original image index cover thumbnail hqdefault maxresdefault large medium small full")
+	genericNames = wordset.Of("audio media default episode file stream video download original image index cover thumbnail hqdefault maxresdefault large medium small full")
 )
 
 // hashOfFiles hashes a set of media URLs twice: by location, and by file name
@@ -194,7 +196,7 @@ func looksLikeToken(segment string) bool {
 	return len(segment) >= 16 && changes >= 3 || len(segment) >= 24 && strings.Trim(segment, "0123456789abcdef") == ""
 }
 
-var trackerNames = setOf("pixel px beacon track tracker tracking stat stats analytics counter impression 1x1 spacer blank ~r ~ff")
+var trackerNames = wordset.Of("pixel px beacon track tracker tracking stat stats analytics counter impression 1x1 spacer blank ~r ~ff")
 
 // isTracker reports whether a whole part of an image's address names a tracker.
 func isTracker(raw string) bool {
@@ -206,12 +208,4 @@ func isTracker(raw string) bool {
 		}
 	}
 	return trackerNames[subdomain]
-}
-
-func setOf(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
 }

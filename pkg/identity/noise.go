@@ -3,27 +3,29 @@ package identity
 import (
 	"slices"
 	"strings"
+
+	"github.com/feedforager/forager/pkg/internal/wordset"
 )
 
 var (
 	// A number of these is a counter wherever it stands.
-	counterNouns = setOf(`comment comments view views pageviews like likes reply replies upvote upvotes retweet retweets reaction reactions
+	counterNouns = wordset.Of(`comment comments view views pageviews like likes reply replies upvote upvotes retweet retweets reaction reactions
 		kommentar kommentare aufrufe commentaire commentaires vues comentario comentarios comentário comentários
 		visualizaciones visualizações commento commenti visualizzazioni reactie reacties komentarz komentarze komentarzy
 		комментарий комментария комментариев комментарии просмотр просмотра просмотров просмотры`)
 	// These occur in prose too ("won by 12 points"), so they must stand apart.
-	looseCounterNouns = setOf(`point points vote votes share shares download downloads read reads hit hits play plays listen listens
+	looseCounterNouns = wordset.Of(`point points vote votes share shares download downloads read reads hit hits play plays listen listens
 		star stars response responses answer answers note notes boost boosts clap claps favorite favorites favourite favourites
 		score visit visits seeders leechers`)
-	countWords = setOf("no one")
-	timeUnits  = setOf("second seconds sec secs minute minutes min mins hour hours hr hrs day days week weeks month months year years")
-	ageCues    = setOf("posted published submitted updated added")
-	stampCues  = setOf("generated built build rendered cached fetched retrieved refreshed updated")
-	stampWords = setOf(`at on date time am pm utc gmt z est edt cst cdt mst mdt pst pdt cet cest bst
+	countWords = wordset.Of("no one")
+	timeUnits  = wordset.Of("second seconds sec secs minute minutes min mins hour hours hr hrs day days week weeks month months year years")
+	ageCues    = wordset.Of("posted published submitted updated added")
+	stampCues  = wordset.Of("generated built build rendered cached fetched retrieved refreshed updated")
+	stampWords = wordset.Of(`at on date time am pm utc gmt z est edt cst cdt mst mdt pst pdt cet cest bst
 		mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday
 		jan feb mar apr may jun jul aug sep oct nov dec
 		january february march april june july august september october november december`)
-	separators = setOf("( ) [ ] | · • - , #")
+	separators = wordset.Of("( ) [ ] | · • - , #")
 
 	// cueLengths has, for each first letter, a bit for the length of each cue that starts with it.
 	cueLengths = func() (lengths [256]uint32) {

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/feedforager/forager/pkg/internal/wordset"
 )
 
 // lineBreak is the token for the edge of a block. It helps to tell a counter
@@ -21,7 +23,7 @@ type passage struct {
 	images []string
 }
 
-var inlineElements = setOf("a abbr b bdi bdo big cite code del dfn em font i ins kbd mark q s samp small span strike strong sub sup time tt u var wbr")
+var inlineElements = wordset.Of("a abbr b bdi bdo big cite code del dfn em font i ins kbd mark q s samp small span strike strong sub sup time tt u var wbr")
 
 func readHTML(markup string) passage {
 	if !strings.ContainsAny(markup, "<&") {

@@ -3,7 +3,6 @@ package page
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/feedforager/forager/pkg/feed/dates"
 	"github.com/feedforager/forager/pkg/feed/sanitise"
+	"github.com/feedforager/forager/pkg/ids"
 	"github.com/feedforager/forager/pkg/page/internal/tree"
 )
 
@@ -21,8 +21,6 @@ const (
 	maxTags     = 16
 	maxHeadings = 8
 )
-
-var appName = regexp.MustCompile(`^[a-z0-9_-]{1,64}$`)
 
 // metadata is what a page says of itself.
 type metadata struct {
@@ -74,7 +72,7 @@ func (m *metadata) note(n *html.Node) {
 			m.subheadings = append(m.subheadings, letters(line(tree.Text(n), maxTitleBytes)))
 		}
 	case atom.Script:
-		if app := strings.TrimSpace(tree.Attr(n, "data-forager")); len(m.tags) < maxTags && appName.MatchString(app) && !slices.Contains(m.tags, app) {
+		if app := strings.TrimSpace(tree.Attr(n, "data-forager")); len(m.tags) < maxTags && ids.CheckName("app", app) == nil && !slices.Contains(m.tags, app) {
 			m.tags = append(m.tags, app)
 		}
 		if tree.IsLinkedData(n) {

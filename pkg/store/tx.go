@@ -113,6 +113,11 @@ func (d Decoder) Scan(column any) error {
 	return proto.Unmarshal(encoded, d.message)
 }
 
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`, "\x00", " ")
+
+// EscapeLike makes text match only itself in LIKE ... ESCAPE '\'. A NUL, which PostgreSQL refuses, becomes a space.
+func EscapeLike(text string) string { return likeEscaper.Replace(text) }
+
 // Counter returns a named number, 0 at first.
 func (tx *Tx) Counter(name string) int64 {
 	return Value[int64](tx, `SELECT value FROM counters WHERE name = $1`, name)

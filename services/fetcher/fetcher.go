@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/feedforager/forager/pkg/bus"
+	"github.com/feedforager/forager/pkg/ids"
 	"github.com/feedforager/forager/pkg/loop"
 	"github.com/feedforager/forager/pkg/telemetry"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
@@ -47,7 +48,7 @@ func (c Config) Validate() error {
 	if c.Workers < 1 {
 		return errors.New("--workers must be at least 1")
 	}
-	return errors.Join(bus.CheckName("region", c.Region), c.Agent.validate())
+	return errors.Join(ids.CheckName("region", c.Region), c.Agent.validate())
 }
 
 // Service is a fetcher.

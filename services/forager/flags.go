@@ -13,6 +13,7 @@ import (
 
 	"github.com/feedforager/forager/pkg/botauth"
 	"github.com/feedforager/forager/pkg/bus"
+	"github.com/feedforager/forager/pkg/ids"
 	"github.com/feedforager/forager/pkg/netguard"
 	"github.com/feedforager/forager/pkg/pace"
 	"github.com/feedforager/forager/pkg/robots"
@@ -181,7 +182,7 @@ func (c *serveCommand) configs() (all configs, err error) {
 		all.subscription.Guard = &all.fetcher.Gate.Guard
 	}
 	for _, app := range c.NATSApps {
-		if err := bus.CheckName("app", app); err != nil {
+		if err := ids.CheckName("app", app); err != nil {
 			return all, fmt.Errorf("--nats-apps: %w", err)
 		}
 	}

@@ -125,7 +125,7 @@ func (s *Service) getHistory(ctx context.Context, request *pipelinev1.GetHistory
 		if found := loadTargets(tx, `WHERE id = $1 AND lane <> 4`, request.FeedId); len(found) > 0 {
 			t := found[0]
 			host := store.Record[recordsv1.Host](tx, `SELECT record FROM hosts WHERE name = $1`, t.site)
-			history = t.history(now)
+			history = t.history()
 			history.Planned = s.policy.plan(t, later(now, host.GetHeldUntil().AsTime()), now.Add(planningSpan))
 			history.Fetching = slices.Contains(host.GetJob().GetFeedIds(), t.Id)
 			if host != nil {
@@ -137,10 +137,10 @@ func (s *Service) getHistory(ctx context.Context, request *pipelinev1.GetHistory
 	})
 }
 
-func (t *target) history(now time.Time) *foragerv1.History {
+func (t *target) history() *foragerv1.History {
 	habits := rhythm.Decode(t.Rhythm)
 	history := &foragerv1.History{
-		Fetches: t.fetches(), Publishing: heatMap(habits.Profile(now)), LastSuccess: t.Succeeded,
+		Fetches: t.fetches(), Publishing: heatMap(habits.Profile()), LastSuccess: t.Succeeded,
 		Failures: t.Failures, FailingSince: t.FailingSince, Setbacks: t.Setbacks,
 		HubMissed: t.Push.GetMissed(), FreshFor: t.FreshFor, Ttl: t.Hints.GetTtl(),
 	}

@@ -67,7 +67,7 @@ func FuzzAnyStoredLogTakesAnotherFetch(f *testing.F) {
 
 func TestHeatMapAndPlanFollowWhenAFeedPublishes(t *testing.T) {
 	p, feed, first := newPolicy(Config{Eagerness: 1}), activeTarget(), readOutcome(nil)
-	if hours := feed.history(noon).Publishing; hours != nil {
+	if hours := feed.history().Publishing; hours != nil {
 		t.Errorf("with no entries, got %v", hours)
 	}
 	first.Arrivals = &pipelinev1.Arrivals{}
@@ -75,7 +75,7 @@ func TestHeatMapAndPlanFollowWhenAFeedPublishes(t *testing.T) {
 		first.Arrivals.Dates = append(first.Arrivals.Dates, timestamppb.New(noon.Add(-3*time.Hour).AddDate(0, 0, -7*weeks)))
 	}
 	settleAt(p, feed, first, noon, 0)
-	if hours := feed.history(noon).Publishing; len(hours) != 168 || slices.Index(hours, 1) != int(time.Monday)*24+9 {
+	if hours := feed.history().Publishing; len(hours) != 168 || slices.Index(hours, 1) != int(time.Monday)*24+9 {
 		t.Errorf("for Mondays at 9, got %v", hours)
 	}
 	for _, planned := range p.plan(feed, noon, noon.Add(planningSpan)) {

@@ -40,16 +40,13 @@ func (s *Service) listHosts(ctx context.Context, request *foragerv1.ListHostsReq
 	})
 }
 
-// likeEscaper also replaces the byte that PostgreSQL refuses in text.
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`, "\x00", " ")
-
 // hostPattern matches the names that hold a query. A URL or an international name is first spelled as hosts are.
 func hostPattern(query string) string {
 	query = strings.ToLower(strings.TrimSpace(query))
 	if host, err := accessreport.Host(query); err == nil && !strings.Contains(host, query) {
 		query = host
 	}
-	return "%" + likeEscaper.Replace(query) + "%"
+	return "%" + store.EscapeLike(query) + "%"
 }
 
 func (s *Service) describeHosts(tx *store.Tx, hosts []*recordsv1.Host, now time.Time) []*foragerv1.Host {

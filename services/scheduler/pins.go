@@ -5,8 +5,8 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/feedforager/forager/pkg/bus"
 	"github.com/feedforager/forager/pkg/feedurl"
+	"github.com/feedforager/forager/pkg/ids"
 )
 
 // Pin is the operator's choice of region for a domain or an address range.
@@ -25,7 +25,7 @@ func (p *Pin) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is not like example.org=eu or 192.0.2.0/24=eu", text)
 	}
 	*p = Pin{domain: strings.TrimSuffix(domain, "."), network: network, region: region}
-	return bus.CheckName("region", region)
+	return ids.CheckName("region", region)
 }
 
 // Pins are tried by domain and then by address; the most specific of each wins.

@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/feedforager/forager/pkg/bus"
+	"github.com/feedforager/forager/pkg/ids"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
 )
 
@@ -42,7 +43,7 @@ type fleet map[string]region
 
 func (s *Service) hearFetcher(data []byte) {
 	announcement, err := bus.Decode[*pipelinev1.Announcement](data)
-	if err == nil && bus.CheckName("region", announcement.Region) == nil && s.roster.hear(announcement, time.Now()) {
+	if err == nil && ids.CheckName("region", announcement.Region) == nil && s.roster.hear(announcement, time.Now()) {
 		s.changed.Notify()
 		s.fleetChanged.Notify()
 	}

@@ -1,6 +1,8 @@
 package subscription
 
 import (
+	"strings"
+
 	"github.com/feedforager/forager/pkg/ids"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
@@ -10,17 +12,17 @@ import (
 // serveWaiting serves the subscriptions that were waiting for a feed's first result.
 func (l *ledger) serveWaiting(f *feed, traceparent string) {
 	for _, sub := range l.subscriptions(`feed_id = $1 AND waiting = 1`, f.Id) {
-		if sameTrace(sub.Traceparent, traceparent) {
-			sub.Traceparent = traceparent
-		}
+		advanceTrace(sub, traceparent)
 		l.serve(f, sub)
 	}
 }
 
-// sameTrace compares the version and trace id of two traceparents.
-func sameTrace(a, b string) bool {
-	const prefix = len("00-") + 32
-	return len(a) > prefix && len(b) > prefix && a[:prefix] == b[:prefix]
+// advanceTrace has a subscription's answer follow a later span, if that is of the same trace.
+func advanceTrace(sub *recordsv1.Subscription, traceparent string) {
+	const versionAndTrace = len("00-") + 32
+	if len(sub.Traceparent) > versionAndTrace && strings.HasPrefix(traceparent, sub.Traceparent[:versionAndTrace]) {
+		sub.Traceparent = traceparent
+	}
 }
 
 // serve gives a subscription what it is owed, as far as its feed's state allows, and saves it.
@@ -55,9 +57,7 @@ func (l *ledger) rejectAll(f *feed, failure *foragerv1.Failure, traceparent stri
 	for _, sub := range l.subscriptions(`feed_id = $1`, f.Id) {
 		data := echo(sub, nil)
 		data.Cause, data.Reason = &failure.Cause, &failure.Reason
-		if sameTrace(sub.Traceparent, traceparent) {
-			sub.Traceparent = traceparent
-		}
+		advanceTrace(sub, traceparent)
 		l.emit(sub.App, subscriptionRejected, answerID(sub), data, sub.Traceparent)
 		sub.FeedId, sub.Rejection = "", failure.Reason
 		l.accountOf(sub).remove()

@@ -10,7 +10,7 @@ import (
 	"connectrpc.com/connect"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/feedforager/forager/pkg/bus"
+	"github.com/feedforager/forager/pkg/ids"
 	"github.com/feedforager/forager/pkg/store"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
@@ -22,7 +22,7 @@ const (
 )
 
 func (a api) PutApp(ctx context.Context, request *foragerv1.PutAppRequest) (*foragerv1.PutAppResponse, error) {
-	if err := bus.CheckName("app", request.Name); err != nil {
+	if err := ids.CheckName("app", request.Name); err != nil {
 		return nil, invalid(err)
 	}
 	response := &foragerv1.PutAppResponse{}
@@ -63,7 +63,7 @@ func (a api) ListApps(ctx context.Context, _ *foragerv1.ListAppsRequest) (*forag
 }
 
 func (a api) CreateToken(ctx context.Context, request *foragerv1.CreateTokenRequest) (*foragerv1.CreateTokenResponse, error) {
-	if err := bus.CheckName("app", request.App); err != nil {
+	if err := ids.CheckName("app", request.App); err != nil {
 		return nil, invalid(err)
 	}
 	if len(request.Note) > maxNote {
@@ -93,7 +93,7 @@ func (a api) ListTokens(ctx context.Context, request *foragerv1.ListTokensReques
 
 func (a api) RevokeToken(ctx context.Context, request *foragerv1.RevokeTokenRequest) (*foragerv1.RevokeTokenResponse, error) {
 	return &foragerv1.RevokeTokenResponse{}, a.db.Write(ctx, func(tx *store.Tx) error {
-		if bus.CheckName("token", request.Id) != nil || store.Value[string](tx, `DELETE FROM tokens WHERE id = $1 RETURNING id`, request.Id) == "" {
+		if ids.CheckName("token", request.Id) != nil || store.Value[string](tx, `DELETE FROM tokens WHERE id = $1 RETURNING id`, request.Id) == "" {
 			return connect.NewError(connect.CodeNotFound, errors.New("no token has that id; `forager tokens` lists them"))
 		}
 		return nil

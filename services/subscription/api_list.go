@@ -19,8 +19,6 @@ const (
 	scannedSubscriptions = 10_000
 )
 
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
 // listPosition is a feed's number or, in a listing by app or subscriber, a subscription's place.
 type listPosition struct {
 	App, Subscriber string `json:",omitempty"`
@@ -76,7 +74,7 @@ func (list *feedListing) filter() (where, pattern string) {
 	if list.GetState() > foragerv1.Feed_active {
 		where += ` AND state > 1`
 	}
-	return where, likeEscaper.Replace(label(strings.TrimSpace(list.Query)))
+	return where, store.EscapeLike(label(strings.TrimSpace(list.Query)))
 }
 
 func (list *feedListing) scanFeeds() {

@@ -1,21 +1,9 @@
 package subscription
 
 import (
-	"cmp"
 	"context"
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/hkdf"
-	"crypto/sha256"
-	"errors"
-	"fmt"
-	"iter"
-	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
 
-	"connectrpc.com/connect"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/feedforager/forager/pkg/accessreport"
@@ -91,108 +79,4 @@ func (a api) followedProblems(ctx context.Context, app string, problems []*forag
 		return nil
 	})
 	return problems, err
-}
-
-// tokenSeal encrypts page tokens. An empty one stays empty.
-type tokenSeal struct {
-	cipher.AEAD
-}
-
-func (s *Service) tokenSeal(app string) (tokenSeal, error) {
-	key, err := hkdf.Key(sha256.New, s.credentialKey, nil, "page tokens of "+app, sha256.Size)
-	if err != nil {
-		return tokenSeal{}, err
-	}
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return tokenSeal{}, err
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return tokenSeal{aead}, err
-}
-
-func (t tokenSeal) close(token string) string {
-	if token == "" {
-		return ""
-	}
-	return paging.Token(t.Seal(nil, nil, []byte(token), nil))
-}
-
-func (t tokenSeal) open(token string) (string, error) {
-	sealed, err := paging.Position[[]byte](token, nil)
-	if token == "" || err != nil {
-		return "", err
-	}
-	plain, err := t.Open(nil, nil, sealed, nil)
-	if err != nil {
-		return "", invalid(errors.New("page_token is not one that this call returned"))
-	}
-	return string(plain), nil
-}
-
-// serveReportCSV sends a whole report to a caller that has been admitted.
-func (s *Service) serveReportCSV(w http.ResponseWriter, r *http.Request) {
-	ctx := r.Context()
-	request, err := reportRequest(r.URL.Query())
-	if err == nil {
-		err = confine(ctx, request)
-	}
-	var first *foragerv1.GetAccessReportResponse
-	if err == nil {
-		first, err = api{Service: s}.GetAccessReport(ctx, request)
-	}
-	if err != nil {
-		_ = connect.NewErrorWriter().Write(w, r, s.hideFault(ctx, err))
-		return
-	}
-	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="access-report-%s.csv"`, first.From.AsTime().Format("2006-01-02")))
-	if err := accessreport.WriteCSV(w, api{Service: s}.problemsFrom(ctx, request, first)); err != nil {
-		_ = s.hideFault(ctx, err)
-		// Breaking the connection keeps part of a report from passing for the whole.
-		panic(http.ErrAbortHandler)
-	}
-}
-
-func reportRequest(query url.Values) (*foragerv1.GetAccessReportRequest, error) {
-	weeksAgo, err := strconv.ParseUint(cmp.Or(query.Get("weeks_ago"), "0"), 10, 32)
-	if err != nil {
-		return nil, invalid(fmt.Errorf("weeks_ago must be a number from 0 to %d", accessreport.Weeks-1))
-	}
-	request := &foragerv1.GetAccessReportRequest{App: query.Get("app"), WeeksAgo: uint32(weeksAgo), PageSize: paging.MaxSize}
-	if err := checkNames(request.App, ""); err != nil {
-		return nil, invalid(err)
-	}
-	if typed := query.Get("host"); typed != "" {
-		if request.Host, err = accessreport.Host(typed); err != nil {
-			return nil, invalid(err)
-		}
-	}
-	request.Crawler, err = accessreport.Crawler(query.Get("crawler"))
-	if err != nil {
-		return nil, invalid(err)
-	}
-	return request, nil
-}
-
-// problemsFrom yields the problems of a page and of those that follow it.
-func (a api) problemsFrom(ctx context.Context, request *foragerv1.GetAccessReportRequest, page *foragerv1.GetAccessReportResponse) iter.Seq2[*foragerv1.AccessProblem, error] {
-	return func(yield func(*foragerv1.AccessProblem, error) bool) {
-		for {
-			for _, problem := range page.Problems {
-				if !yield(problem, nil) {
-					return
-				}
-			}
-			if request.PageToken = page.NextPageToken; request.PageToken == "" {
-				return
-			}
-			var err error
-			if page, err = a.GetAccessReport(ctx, request); err != nil {
-				yield(nil, err)
-				return
-			}
-		}
-	}
 }

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/net/http/httpguts"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/feedforager/forager/pkg/bus"
 	"github.com/feedforager/forager/pkg/feedurl"
 	"github.com/feedforager/forager/pkg/ids"
 	recordsv1 "github.com/feedforager/forager/proto/forager/records/v1"
@@ -78,7 +77,7 @@ func checkNames(app, subscriber string) error {
 	if len(subscriber) > maxSubscriber || strings.ContainsFunc(subscriber, unicode.IsControl) {
 		return fmt.Errorf("subscriber must be at most %d bytes, with no control characters", maxSubscriber)
 	}
-	return bus.CheckName("app", cmp.Or(app, defaultApp))
+	return ids.CheckName("app", cmp.Or(app, defaultApp))
 }
 
 func parseKey(app, subscriber, url string, kind foragerv1.SubscribeRequest_Kind) (key, feedurl.Address, error) {

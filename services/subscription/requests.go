@@ -15,6 +15,7 @@ import (
 	"github.com/feedforager/forager/pkg/apijson"
 	"github.com/feedforager/forager/pkg/bus"
 	"github.com/feedforager/forager/pkg/feedurl"
+	"github.com/feedforager/forager/pkg/ids"
 	"github.com/feedforager/forager/pkg/telemetry"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
 )
@@ -148,7 +149,7 @@ func (l *ledger) reject(r request, cause error, traceparent string) {
 	if r.unsubscribe {
 		reason = "unsubscribe: " + reason
 	}
-	if bus.CheckName("app", app) != nil {
+	if ids.CheckName("app", app) != nil {
 		app = defaultApp
 	}
 	l.emit(app, subscriptionRejected, r.occasion, &foragerv1.EventData{

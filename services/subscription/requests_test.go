@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/feedforager/forager/pkg/bus"
+	"github.com/feedforager/forager/pkg/ids"
 	"github.com/feedforager/forager/pkg/telemetry"
 	pipelinev1 "github.com/feedforager/forager/proto/forager/pipeline/v1"
 	foragerv1 "github.com/feedforager/forager/proto/forager/v1"
@@ -142,7 +143,7 @@ func FuzzRequestIsTakenOrRejected(f *testing.F) {
 			return
 		}
 		sent, err := eventMessage(rejection)
-		if err != nil || len(sent.Data) > bus.MaxData || !json.Valid(sent.Data) || bus.CheckName("app", rejection.App) != nil || rejection.Data.GetReason() == "" {
+		if err != nil || len(sent.Data) > bus.MaxData || !json.Valid(sent.Data) || ids.CheckName("app", rejection.App) != nil || rejection.Data.GetReason() == "" {
 			t.Fatalf("rejected with %v: %v", rejection, err)
 		}
 	})

@@ -1,6 +1,10 @@
 package sanitise
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/feedforager/forager/pkg/internal/wordset"
+)
 
 type trait uint8
 
@@ -68,15 +72,15 @@ var elements = index([]group{
 
 // impliedEnds lists, for an element whose end tag is optional, the start tags that end it.
 var impliedEnds = map[string]map[string]bool{
-	"li": set("li"),
-	"dt": set("dt dd"),
-	"dd": set("dt dd"),
-	"td": set("td th tr tbody tfoot"),
-	"th": set("td th tr tbody tfoot"),
-	"tr": set("tr tbody tfoot"),
+	"li": wordset.Of("li"),
+	"dt": wordset.Of("dt dd"),
+	"dd": wordset.Of("dt dd"),
+	"td": wordset.Of("td th tr tbody tfoot"),
+	"th": wordset.Of("td th tr tbody tfoot"),
+	"tr": wordset.Of("tr tbody tfoot"),
 }
 
-var contactSchemes = set("mailto tel sms xmpp geo magnet")
+var contactSchemes = wordset.Of("mailto tel sms xmpp geo magnet")
 
 func index(groups []group) map[string]*element {
 	byName := map[string]*element{}
@@ -90,12 +94,4 @@ func index(groups []group) map[string]*element {
 		}
 	}
 	return byName
-}
-
-func set(words string) map[string]bool {
-	members := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		members[word] = true
-	}
-	return members
 }

@@ -6,7 +6,6 @@ package rhythm
 
 import (
 	"math"
-	"time"
 )
 
 const (
@@ -61,7 +60,7 @@ func (r *Rhythm) rate() float64 {
 
 // Profile is the expected entries in each hour of the week (UTC, Sunday first).
 // It is all zero until some are seen. Like the rate, it changes only with a poll.
-func (r *Rhythm) Profile(_ time.Time) [7][24]float64 {
+func (r *Rhythm) Profile() [7][24]float64 {
 	var profile [daysPerWeek][hoursPerDay]float64
 	var rate float64
 	for _, t := range r.tallies {

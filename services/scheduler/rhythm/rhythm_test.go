@@ -38,7 +38,7 @@ func TestProfileIsSeededFromDatesInAnyOrderAndZone(t *testing.T) {
 	slices.Reverse(dates)
 	given := slices.Clone(dates)
 	r := seeded(dates)
-	if d, h, total := peakAndTotal(r.Profile(monday)); d != time.Thursday || h != 22 || math.Abs(total-3) > 0.3 {
+	if d, h, total := peakAndTotal(r.Profile()); d != time.Thursday || h != 22 || math.Abs(total-3) > 0.3 {
 		t.Errorf("peak on %v at %d, %.2f entries a week", d, h, total)
 	}
 	if !slices.Equal(dates, given) {
@@ -71,7 +71,7 @@ func TestHabitIsLearnedFromChangesWhenDatesAreAbsentOrFalse(t *testing.T) {
 		"each build": func(_, polled time.Time) time.Time { return polled },
 	} {
 		h := simulation{published: published, stated: stated}.run(span)
-		_, hour, _ := peakAndTotal(h.rhythm.Profile(monday.Add(span)))
+		_, hour, _ := peakAndTotal(h.rhythm.Profile())
 		if delay, polls := h.recentDelay(), h.pollsPerDay(span); hour != 14 || delay > 30*time.Minute || polls > 24 {
 			t.Errorf("%s: peak at %d, delay of %v at %.1f polls a day", name, hour, delay, polls)
 		}
@@ -145,8 +145,8 @@ func TestStoringARhythmKeepsItsProfile(t *testing.T) {
 		if len(data) > 100 || !bytes.Equal(back.Encode(), data) {
 			t.Fatalf("%x is stored again as %x", data, back.Encode())
 		}
-		want := r.Profile(monday)
-		for d, hours := range back.Profile(monday) {
+		want := r.Profile()
+		for d, hours := range back.Profile() {
 			for h, got := range hours {
 				if math.IsNaN(got) || math.Abs(got-want[d][h]) > 0.02*want[d][h]+1e-9 {
 					t.Fatalf("day %d, hour %d: got %v, want %v", d, h, got, want[d][h])

@@ -6,33 +6,26 @@ import (
 
 	"golang.org/x/net/html"
 
+	"github.com/feedforager/forager/pkg/internal/wordset"
 	"github.com/feedforager/forager/pkg/page/internal/tree"
 )
 
 // Words in a class or id.
 var (
 	// surroundingWords name what stands around the content of any page.
-	surroundingWords = set(`nav navbar navigation menu breadcrumb breadcrumbs footer cookie cookies consent gdpr modal popup
+	surroundingWords = wordset.Of(`nav navbar navigation menu breadcrumb breadcrumbs footer cookie cookies consent gdpr modal popup
 		newsletter skip sidebar related recommended trending popular outbrain taboola`)
-	commentWords = set("comments comment commentlist disqus respond")
+	commentWords = wordset.Of("comments comment commentlist disqus respond")
 	// furnitureWords name what stands in or beside an article without being part of it.
-	furnitureWords = set(`credit credits copyright byline author authors bio dateline timestamp date time posted published updated
+	furnitureWords = wordset.Of(`credit credits copyright byline author authors bio dateline timestamp date time posted published updated
 		meta metadata postmeta tags categories share sharing sharedaddy social follow subscribe subscription signup newsletter
 		promo cta ad ads advert advertisement sponsor banner related recommended recommendations recirc trending popular teaser
 		readmore breadcrumb breadcrumbs nav navigation pagination pager toolbar comments disclaimer disclosure print
 		editsection nocontent`)
-	captionWords = set("caption captions figcaption cutline")
+	captionWords = wordset.Of("caption captions figcaption cutline")
 	// stateWords start a class that describes an element and does not name it, as "has-sidebar" does.
-	stateWords = set("has is no not non with without tag category format type single js enable show hide")
+	stateWords = wordset.Of("has is no not non with without tag category format type single js enable show hide")
 )
-
-func set(words string) map[string]bool {
-	members := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		members[word] = true
-	}
-	return members
-}
 
 // nameIn returns the first word of an element's class or id that is one of words, or "".
 func nameIn(n *html.Node, words map[string]bool) string {

@@ -7,14 +7,15 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"github.com/feedforager/forager/pkg/internal/wordset"
 	"github.com/feedforager/forager/pkg/page/internal/tree"
 )
 
 var (
 	hiddenStyle      = regexp.MustCompile(`(?i)display\s*:\s*none|visibility\s*:\s*hidden`)
 	articleName      = regexp.MustCompile(`(?i)article|content|entry|post|story`)
-	hiddenClass      = set("sr-only visually-hidden visuallyhidden screen-reader-text")
-	surroundingRoles = set("navigation menu menubar banner contentinfo complementary search dialog alertdialog tooltip")
+	hiddenClass      = wordset.Of("sr-only visually-hidden visuallyhidden screen-reader-text")
+	surroundingRoles = wordset.Of("navigation menu menubar banner contentinfo complementary search dialog alertdialog tooltip")
 )
 
 // dropUnseen removes code, controls and hidden elements. Hidden or noscript text
