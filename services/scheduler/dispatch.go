@@ -42,7 +42,7 @@ type round struct {
 
 // dispatch issues a job to each host whose turn has come, as far as the fetchers have room.
 func (s *Service) dispatch(ctx context.Context) (time.Duration, error) {
-	r := &round{Service: s, now: time.Now()}
+	r, hurried := &round{Service: s, now: time.Now()}, s.hurried.Next()
 	if r.fleet = s.roster.fleet(r.now); r.fleet.capacity() == 0 {
 		return idleInterval, nil
 	}
@@ -59,7 +59,8 @@ func (s *Service) dispatch(ctx context.Context) (time.Duration, error) {
 	if err := s.bus.Publish(finishing, r.jobs...); err != nil {
 		return 0, errors.Join(err, s.abandon(finishing, r.issued, r.now.Add(jobLifetime)))
 	}
-	loop.Sleep(ctx, max(s.rest(), leastRest)-time.Since(r.now), nil)
+	loop.Sleep(ctx, leastRest-time.Since(r.now), nil)
+	loop.Sleep(ctx, s.rest()-time.Since(r.now), hurried)
 	return 0, nil
 }
 

@@ -66,8 +66,8 @@ type Service struct {
 	traces   *rate.Limiter
 	// openJobs is as of the dispatcher's last look.
 	openJobs atomic.Int64
-	// changed wakes the dispatcher.
-	changed loop.Signal
+	// changed wakes the dispatcher, and hurried also ends its rest between two rounds.
+	changed, hurried loop.Signal
 	// untidy wakes the sweeper.
 	untidy loop.Signal
 	// fleetChanged wakes the keeper of the regions table.

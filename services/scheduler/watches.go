@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -36,6 +37,9 @@ func (s *Service) applyWatches(tx *store.Tx, batches []*pipelinev1.WatchChanges)
 				applyRefresh(l, refresh, now)
 			}
 		}
+	}
+	if slices.ContainsFunc(l.changed, func(t *target) bool { return t.lane == urgent }) {
+		tx.OnCommit(s.hurried.Notify)
 	}
 	s.commit(l)
 	return nil
